@@ -1,0 +1,9 @@
+"""The largest inputs that are accepted, each far above real use."""
+
+MAX_FRAME_PIXELS = 8192 * 8192
+MAX_VIDEO_SECONDS = 48 * 3600
+MAX_SIDECAR_BYTES = 64 * 2**20
+MAX_CUES = 500_000
+MAX_CUE_CHARACTERS = 20_000
+MAX_NESTING = 64
+MAX_QUERY_CHARACTERS = 2_000
