@@ -1,0 +1,50 @@
+"""Reading the text and JSON files that lie beside videos, within the limits."""
+
+import json
+from pathlib import Path
+
+from narravid.errors import Cause, InputError
+from narravid.limits import MAX_NESTING, MAX_SIDECAR_BYTES
+
+
+def read_text(path: Path) -> str:
+    """Return a file's text, with Unix line ends and no byte-order marks, or raise `InputError`."""
+    import ftfy  # slow to import, and listing a folder does not need it
+
+    try:
+        if path.stat().st_size > MAX_SIDECAR_BYTES:
+            raise InputError(Cause.OVER_LIMIT, f"larger than {MAX_SIDECAR_BYTES // 2**20} MB")
+        if not path.is_file():
+            raise InputError(Cause.UNREADABLE, "not a regular file")
+        text, _ = ftfy.guess_bytes(path.read_bytes())
+    except (OSError, UnicodeError) as error:
+        raise InputError(Cause.UNREADABLE, str(error)) from error
+    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    if not text.strip():
+        raise InputError(Cause.EMPTY_FILE, "the file is empty")
+    return text
+
+
+def parse_json(text: str, *, if_invalid: Cause) -> object:
+    """Return the value of a JSON text, or raise `InputError`."""
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:
+        raise InputError(if_invalid, f"not valid JSON: {error}") from error
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+    if level:
+        raise too_deep()
+    return value
+
+
+def too_deep() -> InputError:
+    return InputError(Cause.OVER_LIMIT, f"nested more than {MAX_NESTING} levels deep")
