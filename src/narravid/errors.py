@@ -18,6 +18,7 @@ class Cause(StrEnum):
     OVER_LIMIT = "over_limit"
     TIMED_OUT = "timed_out"
     TRUNCATED = "truncated"
+    UNCLEAR_SPEECH = "unclear_speech"
     UNFINISHED_DOWNLOAD = "unfinished_download"
     UNREADABLE = "unreadable"
     UNSUPPORTED_CODEC = "unsupported_codec"

@@ -3,7 +3,45 @@
 Times are seconds from the start of a video's earliest stream. Spans are half-open.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narravid.digests import digest
+from narravid.errors import Problem
+
+Halves = NDArray[np.float16]
+VideoStatus = Literal["ok", "partial", "failed", "pending"]
+
+
+@dataclass(frozen=True, slots=True)
+class FileState:
+    """A file as it was last seen."""
+
+    path: str
+    size: int
+    modified_ns: int
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """What is known of a video before it is opened: where it lies, and what a list says of it."""
+
+    id: str
+    file: FileState | None = None
+    subtitle_files: tuple[FileState, ...] = ()
+    info_file: FileState | None = None
+    site_id: str | None = None
+    title: str | None = None
+    views: int | None = None
+    stated_language: str | None = None
+    split: str | None = None
+    task: str | None = None
+    category: str | None = None
+    rank: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +55,7 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class Cue:
-    """A line of subtitles or recognised speech. `words` is empty if the source has no word times."""
+    """A line of subtitles or recognised speech. `words` is empty without word times."""
 
     start: float
     end: float
@@ -34,3 +72,109 @@ class Shape:
     height: int
     has_audio: bool
     audio_language: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    """A video file's content. The digest tells a changed video from a moved or touched one."""
+
+    digest: str
+    shape: Shape
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """All that is said in a video, and where it came from."""
+
+    language: str
+    origin: Literal["file", "track", "speech"]
+    cues: tuple[Cue, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """A sentence, or a subtitle line, and the span in which it is spoken."""
+
+    video_id: str
+    start: float
+    end: float
+    text: str
+    language: str
+    visibility: float | None = None
+
+    @property
+    def id(self) -> str:
+        return digest(self.video_id, self.start, self.end, self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Triplet:
+    """A question about a span, and its answer. One with a `rejection` failed that check."""
+
+    video_id: str
+    start: float
+    end: float
+    question: str
+    answer: str
+    sentence: str | None = None
+    scores: dict[str, float] = field(default_factory=dict)
+    rejection: str | None = None
+
+    @property
+    def id(self) -> str:
+        return digest(self.video_id, self.start, self.end, self.question, self.answer)
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """The feature rows of one exact encoder. A corpus can hold several."""
+
+    encoder: str
+    revision: str
+    rows_per_second: float = 1.0
+
+    @property
+    def key(self) -> str:
+        return digest(self.revision, self.rows_per_second)
+
+
+@dataclass(frozen=True, slots=True)
+class FeatureBlock:
+    """A run of a video's feature rows, (rows, width), short enough to fetch for one moment."""
+
+    first_row: int
+    rows: Halves
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """A span that search can return: a clip, or a stretch where nobody speaks and `text` is ""."""
+
+    video_id: str
+    start: float
+    end: float
+    text: str
+    vector: Halves
+
+
+@dataclass(frozen=True, slots=True)
+class Video:
+    """A video of a corpus, and how its build went. Fields that are not yet known are None."""
+
+    id: str
+    path: Path | None
+    status: VideoStatus
+    # Its problems in one line. A video can be ok and have some, such as unusable subtitles.
+    cause: str | None
+    problems: tuple[Problem, ...]
+    duration: float | None
+    width: int | None
+    height: int | None
+    language: str | None
+    words_from: str | None
+    title: str | None
+    views: int | None
+    split: str | None
+    task: str | None
+    category: str | None
+    rank: int | None

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from narravid.errors import Cause, InputError
 from narravid.limits import MAX_CUE_CHARACTERS, MAX_CUES
+from narravid.narration.words import speaking_seconds
 from narravid.records import Cue, Word
 
 # Cleaning overwrites characters with this instead of deleting them, so that runs keep their place.
@@ -104,7 +105,9 @@ def _timed_runs(caption: Caption, spoken: str) -> Iterator[tuple[str, float, flo
     ]
     for mark, after in pairwise([*marks, closing]):
         if text := spoken[mark.offset : after.offset].replace(ERASED, ""):
-            yield text, mark.start, max(mark.start, after.start) if mark.end is None else mark.end
+            # Without an end of its own, a word would last through the pause that follows it.
+            likely_end = max(mark.start, min(after.start, mark.start + speaking_seconds(text)))
+            yield text, mark.start, likely_end if mark.end is None else mark.end
 
 
 def _words(runs: Iterable[tuple[str, float, float]]) -> tuple[Word, ...]:

@@ -1,0 +1,3 @@
+from narravid.cli import main
+
+main()

@@ -1,0 +1,83 @@
+"""Results on standard output, for people or as JSON."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from typing import TYPE_CHECKING, Any
+
+from narravid.console import messages, printable, results
+
+if TYPE_CHECKING:
+    from narravid import Hit, Status, Video
+
+_VIDEOS_LISTED = 50
+
+
+def status(result: "Status", *, as_json: bool) -> None:
+    if as_json:
+        return _json(result)
+    rows = {
+        "Videos": f"{result.videos:,}{_breakdown(result.by_status)}",
+        "Hours": f"{result.hours:,.2f}",
+        "Languages": _listing(result.languages) or "none",
+        "Clips": f"{result.clips:,}",
+        "Triplets": f"{result.triplets:,}{_breakdown(result.rejected_triplets, 'rejected: ')}",
+        "Features": result.encoder or "none",
+    }
+    for name, value in rows.items():
+        results.print(f"{name:<10} {printable(value)}")
+    _videos("Failures", result.failures, "red")
+    return _videos("Warnings", result.warnings, "yellow")
+
+
+def hits(found: Sequence["Hit"], *, as_json: bool) -> None:
+    if as_json:
+        return _json(found)
+    if not found:
+        messages.print("Nothing matches.")
+    width = max((len(hit.video_id) for hit in found), default=0)
+    for hit in found:
+        span = f"{_clock(hit.start)}-{_clock(hit.end)}"
+        line = f"{hit.score:.3f}  {hit.video_id:<{width}}  {span}  {hit.text or '(no speech)'}"
+        results.print(printable(line))
+    return None
+
+
+def count(items: Sequence[Any], verb: str, noun: str, *, as_json: bool) -> None:
+    if as_json:
+        _json(items)
+    else:
+        results.print(f"{verb} {len(items):,} {noun}{'' if len(items) == 1 else 's'}")
+
+
+def _videos(title: str, videos: Sequence["Video"], colour: str) -> None:
+    if videos:
+        results.print(f"\n{title}", style=colour)
+    for video in videos[:_VIDEOS_LISTED]:
+        results.print(printable(f"  {video.path or video.id}\n    {video.cause}"))
+    if len(videos) > _VIDEOS_LISTED:
+        results.print(f"  and {len(videos) - _VIDEOS_LISTED:,} more; --json lists them all")
+
+
+def _listing(counts: Mapping[Any, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def _breakdown(counts: Mapping[Any, int], label: str = "") -> str:
+    return f" ({label}{listing})" if (listing := _listing(counts)) else ""
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours = f"{minutes // 60}:" if minutes >= 60 else ""
+    return f"{hours}{minutes % 60:02}:{tenths / 10:04.1f}"
+
+
+def _json(result: object) -> None:
+    print(json.dumps(result, indent=2, default=_fields))
+
+
+def _fields(value: Any) -> object:
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return str(value)

@@ -1,0 +1,71 @@
+"""Turning remembered values, a preset, a file and arguments into checked settings."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from narravid.errors import Cause, InputError, UsageError
+from narravid.settings import PRESETS
+from narravid.textfiles import read_text
+
+T = TypeVar("T")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """A TOML file's settings. They may be spelled as their flags are, with hyphens."""
+    try:
+        values = tomllib.loads(read_text(path))
+    except InputError as error:
+        if error.problem.cause is Cause.EMPTY_FILE:
+            return {}
+        raise UsageError(f"cannot read {path}: {error.problem.message}") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from error
+    settings = {name.replace("-", "_"): value for name, value in values.items()}
+    if len(settings) < len(values):
+        raise UsageError(f"{path} has a setting twice, once with hyphens and once without")
+    return settings
+
+
+def preset_values(name: str) -> dict[str, Any]:
+    refuse_unknown("preset", [name], PRESETS)
+    return PRESETS[name]
+
+
+def refuse_unknown(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    known = list(known)
+    for name in names:
+        if name not in known:
+            near = difflib.get_close_matches(name.lower(), known, n=1)
+            hint = f"did you mean {near[0]}?" if near else f"choose from {', '.join(known)}"
+            raise UsageError(f"unknown {kind} {name!r}: {hint}")
+
+
+def checked(kind: type[T], values: Mapping[str, Any]) -> T:
+    """A settings dataclass from those of the values that are its own."""
+    result = {}
+    for field in fields(kind):  # type: ignore[arg-type]
+        if field.name not in values:
+            continue
+        value = values[field.name]
+        if isinstance(field.default, tuple) and isinstance(value, str | list | tuple):
+            items = [value] if isinstance(value, str) else value
+            value = [
+                part.strip() for item in items for part in str(item).split(",") if part.strip()
+            ]
+        bounds = {name: bound for name, bound in field.metadata.items() if name != "help"}
+        try:
+            adapter: TypeAdapter[Any] = TypeAdapter(Annotated[field.type, Field(**bounds)])
+            result[field.name] = adapter.validate_python(
+                os.fspath(value) if isinstance(value, os.PathLike) else value
+            )
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise UsageError(f"{field.name} cannot be {fault['input']!r}: {fault['msg']}") from None
+    return kind(**result)

@@ -1,0 +1,97 @@
+"""The index look-ups behind search."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from lance.query import FullTextOperator, MatchQuery
+
+from narravid import ledger
+from narravid.corpus.columns import from_table
+from narravid.corpus.reader import Corpus
+from narravid.corpus.tables import is_among, store_errors
+from narravid.records import FeatureBlock, Halves, Stream
+from narravid.spans import rows_in
+from narravid.vectors import Vectors
+
+
+class Place(NamedTuple):
+    """A moment without its vector."""
+
+    video_id: str
+    start: float
+    end: float
+    text: str
+
+
+def nearest_moments(corpus: Corpus, stream: Stream, vector: Vectors, count: int) -> list[Place]:
+    if (name := ledger.moments_of(stream)) not in corpus.tables:
+        return []
+    nearest = {"column": "vector", "q": vector, "k": count, "metric": "cosine"}
+    with store_errors("read", corpus.folder):
+        found = corpus.tables[name].to_table(
+            [*Place._fields, "_distance"], nearest=nearest | {"nprobes": 64, "refine_factor": 4}
+        )
+    return [Place(**row) for row in found.select(Place._fields).to_pylist()]
+
+
+def matching_clips(
+    corpus: Corpus, query: str, count: int, *, every_word: bool
+) -> dict[Place, float]:
+    """Clips that say the query's words, stemmed and without stop words, with their BM25 scores."""
+    if ledger.CLIPS not in corpus.tables:
+        return {}
+    operator = FullTextOperator.AND if every_word else FullTextOperator.OR
+    with store_errors("read", corpus.folder):
+        found = corpus.tables[ledger.CLIPS].to_table(
+            [*Place._fields, "_score"],
+            full_text_query=MatchQuery(query, "text", operator=operator),
+            limit=count,
+        )
+    return {Place(*(row[f] for f in Place._fields)): row["_score"] for row in found.to_pylist()}
+
+
+def rows_at(corpus: Corpus, stream: Stream, places: Iterable[Place]) -> dict[Place, Halves]:
+    """The feature rows of each place that has any. Only the blocks that hold them are read."""
+    places = list(places)
+    if not places or (name := ledger.features_of(stream)) not in corpus.tables:
+        return {}
+    with store_errors("read", corpus.folder):
+        table = corpus.tables[name]
+        listing = table.to_table(
+            ["video_id", "first_row"],
+            filter=is_among({place.video_id for place in places}),
+            with_row_id=True,
+        )
+        blocks: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for row in listing.sort_by("first_row").to_pylist():
+            blocks[row["video_id"]].append((row["first_row"], row["_rowid"]))
+        wanted = {
+            place: _blocks_around(place, blocks[place.video_id], stream)
+            for place in places
+            if place.video_id in blocks
+        }
+        if not (row_ids := sorted({row_id for ids in wanted.values() for row_id in ids})):
+            return {}
+        fetched = from_table(table._take_rows(row_ids), FeatureBlock)
+        by_row_id = {row_id: block for row_id, (_, block) in zip(row_ids, fetched, strict=True)}
+    result = {}
+    for place, ids in wanted.items():
+        first = by_row_id[ids[0]].first_row
+        rows = np.concatenate([by_row_id[row_id].rows for row_id in ids])
+        span = rows_in(
+            place.start, place.end, rate=stream.rows_per_second, row_count=first + len(rows)
+        )
+        result[place] = rows[span.start - first : span.stop - first]
+    return result
+
+
+def _blocks_around(place: Place, blocks: list[tuple[int, int]], stream: Stream) -> list[int]:
+    """The row ids of the (first row, row id) blocks that a place touches."""
+    first, last = (
+        bisect_right(blocks, seconds * stream.rows_per_second, key=lambda block: block[0]) - 1
+        for seconds in (place.start, place.end)
+    )
+    return [row_id for _, row_id in blocks[first : last + 1]]

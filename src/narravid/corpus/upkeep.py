@@ -1,0 +1,76 @@
+"""Keeping tables quick and small: recovery after a crash, indexes, compaction, old versions."""
+
+import shutil
+from datetime import timedelta
+
+import lance
+
+from narravid.corpus.tables import Tables
+from narravid.ledger import CLIPS
+
+_ROWS_WORTH_AN_INDEX = 20_000
+# An index is brought up to date once it lacks this many rows. Searches scan the rest.
+_MAX_UNINDEXED_ROWS = 2_000
+_MAX_SMALL_FILES = 8
+_TARGET_FILE_BYTES = 64 * 2**20
+
+
+def roll_back(tables: Tables) -> None:
+    """Undo whatever a killed writer did after its last commit."""
+    for path in tables.folder.glob("*.lance"):
+        if path.stem not in tables:
+            shutil.rmtree(path)
+        elif (table := tables[path.stem]).latest_version != table.version:
+            table.restore()
+            tables[path.stem] = lance.dataset(path)
+
+
+def index_text(table: lance.LanceDataset) -> None:
+    # ICU finds the words of Chinese, Japanese and Thai too.
+    table.create_scalar_index("text", "INVERTED", base_tokenizer="icu/split")
+
+
+def optimise(tables: Tables) -> None:
+    for name in list(tables.versions):
+        table = tables[name]
+        _compact(table)
+        _update_indexes(name, table)
+        tables[name] = table
+
+
+def delete_old_versions(tables: Tables) -> None:
+    """Only the one writer may call this, just after a commit, while nobody reads."""
+    for name in tables.versions:
+        tables[name].cleanup_old_versions(older_than=timedelta(0), delete_unverified=True)
+        # Lance writes each file under a temporary name first, and does not clean those up.
+        for pattern in ("**/.tmp*", "**/*#[0-9]*"):
+            for leftover in tables.path(name).glob(pattern):
+                leftover.unlink()
+
+
+def _compact(table: lance.LanceDataset) -> None:
+    fragments = [fragment.metadata for fragment in table.get_fragments()]
+    sizes = [sum(file.file_size_bytes or 0 for file in fragment.files) for fragment in fragments]
+    rows = sum(fragment.physical_rows for fragment in fragments)
+    small_files = sum(size < _TARGET_FILE_BYTES / 2 for size in sizes)
+    if small_files > _MAX_SMALL_FILES or table.count_rows() < 0.9 * rows:
+        rows_per_file = max(1, rows * _TARGET_FILE_BYTES // max(1, sum(sizes)))
+        table.optimize.compact_files(
+            target_rows_per_fragment=min(rows_per_file, 2**20), batch_size=256, num_threads=1
+        )
+
+
+def _update_indexes(name: str, table: lance.LanceDataset) -> None:
+    rows = table.count_rows()
+    indexes = {index.field_names[0]: index for index in table.describe_indices()}
+    # Scores depend on which rows are indexed, so a small corpus's text is always indexed afresh.
+    if name == CLIPS and rows < _ROWS_WORTH_AN_INDEX:
+        if "text" not in indexes or indexes["text"].num_rows_indexed != rows:
+            index_text(table)
+    elif any(rows - index.num_rows_indexed > _MAX_UNINDEXED_ROWS for index in indexes.values()):
+        table.optimize.optimize_indices()
+    if rows >= _ROWS_WORTH_AN_INDEX:
+        if "video_id" not in indexes:
+            table.create_scalar_index("video_id", "BTREE")
+        if "vector" in table.schema.names and "vector" not in indexes:
+            table.create_index("vector", "IVF_RQ", metric="cosine", target_partition_size=4096)

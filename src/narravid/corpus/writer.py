@@ -1,0 +1,148 @@
+"""Changing a corpus. Changes gather in memory, and a commit shows them to readers all at once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import lance
+
+from narravid.corpus import locks, upkeep
+from narravid.corpus.columns import to_table
+from narravid.corpus.manifest import Manifest, is_corpus, read_manifest, write_manifest
+from narravid.corpus.tables import LEDGER, SOURCES, Tables, is_among, store_errors
+from narravid.errors import CorpusError
+from narravid.files import DRAFT
+from narravid.ledger import CLIPS, Entry
+from narravid.records import Source
+
+_COMMITS_BETWEEN_TIDYING = 100
+
+
+class CorpusWriter:
+    """The one writer of a corpus. What is not committed when it closes is lost."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = read_manifest(folder)
+        self.tables = Tables(folder, self.manifest.versions)
+        with store_errors("write", folder):
+            upkeep.roll_back(self.tables)
+        self.sources: dict[str, Source] = dict(self.tables.records(SOURCES, Source))
+        self.ledger: dict[str, dict[str, Entry]] = {video_id: {} for video_id in self.sources}
+        for video_id, entry in self.tables.records(LEDGER, Entry):
+            self.ledger[video_id][entry.stage] = entry
+        self._changes: dict[str, dict[str, Sequence[Any]]] = defaultdict(dict)
+        self._outdated_rows: dict[str, set[str]] = defaultdict(set)
+        self._commits = 0
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder: Path, *, create: bool = False) -> Iterator[Self]:
+        with ExitStack() as stack:
+            with store_errors("write", folder):
+                if create and not is_corpus(folder):
+                    _claim(folder)
+                else:
+                    read_manifest(folder)  # what is no corpus, or a newer one, is left untouched
+                stack.enter_context(locks.as_only_writer(folder))
+                if not is_corpus(folder):
+                    write_manifest(folder, Manifest())
+            yield cls(folder)
+
+    def put_source(self, source: Source) -> None:
+        self._replace(SOURCES, source.id, [source], had_rows=source.id in self.sources)
+        self.sources[source.id] = source
+        self.ledger.setdefault(source.id, {})
+
+    def remove(self, video_id: str) -> None:
+        self._drop(video_id, list(self.ledger[video_id]))
+        self._replace(SOURCES, video_id, [], had_rows=True)
+        del self.sources[video_id], self.ledger[video_id]
+
+    def outdate(self, video_id: str, stage: str) -> None:
+        """Have a stage redone. Its records stay until it is."""
+        if entry := self.ledger[video_id].get(stage):
+            self.note(video_id, replace(entry, recipe=""))
+
+    def note(self, video_id: str, entry: Entry) -> None:
+        """Change a ledger entry and no records."""
+        entries = self.ledger[video_id]
+        had_rows = bool(entries)
+        entries[entry.stage] = entry
+        self._replace(LEDGER, video_id, list(entries.values()), had_rows=had_rows)
+
+    def store(self, video_id: str, entry: Entry, records: Sequence[Any]) -> None:
+        """Keep a stage's outcome. If its records changed, all that was made from them goes."""
+        before = self.ledger[video_id].get(entry.stage)
+        if entry.result != (before.result if before else ""):
+            self._drop(video_id, [entry.stage, *self._made_from(entry.stage)])
+            self._replace(entry.stage, video_id, records, had_rows=False)
+        self.note(video_id, entry)
+
+    def commit(self) -> None:
+        with store_errors("write", self.folder):
+            for name, changes in self._changes.items():
+                self._write(name, changes)
+            self._save_manifest()
+        self._changes.clear()
+        self._outdated_rows.clear()
+        self._commits += 1
+        if self._commits % _COMMITS_BETWEEN_TIDYING == 0:
+            self.tidy()
+
+    def tidy(self) -> None:
+        """Index and compact what is committed, and delete old versions unless somebody reads."""
+        with store_errors("write", self.folder):
+            upkeep.optimise(self.tables)
+            self._save_manifest()
+            with locks.if_nobody_reads(self.folder) as nobody_reads:
+                if nobody_reads:
+                    upkeep.delete_old_versions(self.tables)
+
+    def _made_from(self, stage: str) -> set[str]:
+        readers = {name for name, needs in self.manifest.needs.items() if stage in needs}
+        return readers.union(*map(self._made_from, readers))
+
+    def _drop(self, video_id: str, stages: Iterable[str]) -> None:
+        entries = self.ledger[video_id]
+        had_rows = bool(entries)
+        for stage in stages:
+            if (entry := entries.pop(stage, None)) and entry.result:
+                self._replace(stage, video_id, [], had_rows=True)
+        self._replace(LEDGER, video_id, list(entries.values()), had_rows=had_rows)
+
+    def _replace(self, name: str, video_id: str, records: Sequence[Any], *, had_rows: bool) -> None:
+        # Deleting costs a scan, which a video's first records can do without.
+        if had_rows and video_id not in self._changes[name]:
+            self._outdated_rows[name].add(video_id)
+        self._changes[name][video_id] = records
+
+    def _write(self, name: str, changes: dict[str, Sequence[Any]]) -> None:
+        table = self.tables.get(name)
+        if table is not None and self._outdated_rows[name]:
+            table.delete(is_among(self._outdated_rows[name]))
+        if rows := [(id, record) for id, records in changes.items() for record in records]:
+            if table is not None:
+                table = lance.write_dataset(to_table(rows), table, mode="append")
+            else:
+                table = lance.write_dataset(
+                    to_table(rows), self.tables.path(name), data_storage_version="2.1"
+                )
+                if name == CLIPS:
+                    upkeep.index_text(table)
+        if table is not None:
+            self.tables[name] = table
+
+    def _save_manifest(self) -> None:
+        if self.manifest != read_manifest(self.folder):
+            write_manifest(self.folder, self.manifest)
+
+
+def _claim(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    ours = {locks.WRITER_LOCK, locks.READERS_LOCK, DRAFT, ".DS_Store", "lost+found"}
+    if any(path.name not in ours for path in folder.iterdir()) and not is_corpus(folder):
+        raise CorpusError(f"{folder} holds other files and is not a corpus: name a new folder")

@@ -1,0 +1,23 @@
+"""Writing a file so that it appears whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+DRAFT = ".narravid-draft"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """One writer per folder: the draft has a fixed name, so a killed run's is reused, not left."""
+    draft = path.with_name(DRAFT)
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

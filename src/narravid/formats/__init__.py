@@ -1,0 +1,1 @@
+"""Writing a corpus out in the formats that other tools read."""

@@ -1,0 +1,40 @@
+"""The user's cache of converted models."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+import portalocker
+
+from narravid.errors import ModelError
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("NARRAVID_CACHE") or platformdirs.user_cache_dir("narravid"))
+
+
+def cached_folder(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
+    """A folder that `fill` writes once, however many processes ask, and that appears whole."""
+    folder = cache_root().resolve() / kind / key
+    if folder.is_dir():
+        return folder
+    draft = folder.with_name(f"{key}.draft")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with (folder.parent / ".lock").open("a") as lock:
+            portalocker.lock(lock, portalocker.LockFlags.EXCLUSIVE)
+            if not folder.is_dir():
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir()
+                try:
+                    fill(draft)
+                    draft.rename(folder)
+                finally:
+                    shutil.rmtree(draft, ignore_errors=True)
+    except OSError as error:
+        raise ModelError(
+            f"cannot fill the model cache: {error}. NARRAVID_CACHE names another folder for it"
+        ) from error
+    return folder

@@ -1,0 +1,138 @@
+"""A model by its name on the Hugging Face Hub, or by its folder."""
+
+import io
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub as hub
+
+from narravid.digests import digest, file_digest
+from narravid.errors import ModelError
+from narravid.models.cache import cached_folder
+from narravid.workers.signals import Waiting, send
+
+log = logging.getLogger(__name__)
+
+_DESCRIPTIONS = ("*.json", "*.txt", "*.model")
+# transformers reads the second kind with `weights_only`, so neither can run code.
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """Exact weights: `revision` is a commit of the Hub, or a digest of a folder's files."""
+
+    name: str
+    revision: str
+
+    def folder(self) -> Path:
+        """The model's files, which are downloaded if this is their first use."""
+        if is_folder(self.name):
+            return Path(self.name)
+        receipt = cached_folder("downloads", digest(self.name, self.revision), self._list_files)
+        files = (receipt / "files.txt").read_text(encoding="utf-8").splitlines()
+        found = [hub.try_to_load_from_cache(self.name, f, revision=self.revision) for f in files]
+        if all(isinstance(path, str) for path in found):
+            return Path(str(found[0])).parent
+        with _hub_errors(self.name):
+            return Path(
+                hub.snapshot_download(
+                    self.name, revision=self.revision, allow_patterns=files, tqdm_class=_relay()
+                )
+            )
+
+    def _list_files(self, receipt: Path) -> None:
+        with _hub_errors(self.name):
+            offered = hub.snapshot_download(
+                self.name, revision=self.revision, dry_run=True, tqdm_class=_relay()
+            )
+        wanted = set(_wanted([file.filename for file in offered], self.name))
+        size = sum(f.file_size for f in offered if f.filename in wanted and f.will_download)
+        if size:
+            log.info("Downloading %s (%s MB), once", self.name, f"{size / 1e6:,.0f}")
+        (receipt / "files.txt").write_text("\n".join(sorted(wanted)), encoding="utf-8")
+
+
+def is_folder(name: str) -> bool:
+    """Whether a name that went through `canonical_name` is a folder's."""
+    return Path(name).is_absolute()
+
+
+def canonical_name(name: str) -> str:
+    """A folder's absolute path, which means the same from any directory, or a Hub name as it is."""
+    path = Path(name).expanduser()
+    return str(path.resolve()) if name and (path.is_dir() or name[0] in ".~") else name
+
+
+def find_checkpoint(name: str) -> Checkpoint:
+    """Look a model up. The network is used only for a name that has never been fetched."""
+    if is_folder(name):
+        return Checkpoint(name, _folder_digest(Path(name)))
+    with _hub_errors(name):
+        config = hub.try_to_load_from_cache(name, "config.json")
+        if not isinstance(config, str):
+            config = hub.hf_hub_download(name, "config.json", tqdm_class=_relay())
+    return Checkpoint(name, Path(config).parent.name)
+
+
+def identity(name: str) -> str:
+    """What a result depends on, found offline: a Hub model's name, or a folder's content."""
+    return find_checkpoint(name).revision if is_folder(name) else name
+
+
+def _wanted(files: list[str], model: str) -> list[str]:
+    files = [name for name in files if "/" not in name]
+    for pattern in _WEIGHTS:
+        if weights := [name for name in files if fnmatch(name, pattern) and "fp32" not in name]:
+            return weights + [n for n in files if any(fnmatch(n, p) for p in _DESCRIPTIONS)]
+    raise ModelError(f"{model} is not a transformers model: it has no model.safetensors")
+
+
+def _folder_digest(folder: Path) -> str:
+    if not (folder / "config.json").is_file():
+        raise ModelError(f"{folder} is not a model folder: it has no config.json")
+    names = sorted(_wanted([path.name for path in folder.iterdir()], str(folder)))
+    stats = [(folder / name).stat() for name in names]
+
+    def read_files(memo: Path) -> None:
+        (memo / "digest").write_text(digest(names, [file_digest(folder / n) for n in names]))
+
+    # Weights take seconds to read, so their digest is kept for as long as they are untouched.
+    state = digest(str(folder), names, [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats])
+    return (cached_folder("digests", state, read_files) / "digest").read_text()
+
+
+@contextmanager
+def _hub_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ModelError(f"{name!r} is neither a folder nor a model's name") from error
+    except Exception as error:  # the Hub's client lets through those of its HTTP library too
+        cause = error.__cause__ or error
+        raise ModelError(
+            f"cannot fetch the model {name} from the Hugging Face Hub: check its name and the "
+            f"network, or name a folder that holds it ({str(cause).strip().partition(chr(10))[0]})"
+        ) from error
+
+
+def _relay() -> Any:
+    """A progress bar that hands its line to the build's display instead of printing it."""
+    from tqdm import tqdm
+
+    class Relay(tqdm):  # type: ignore[misc]
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(*arguments, **options | {"leave": False, "file": io.StringIO()})
+
+        def display(self, msg: str | None = None, pos: int | None = None) -> None:
+            if self.unit == "B" and self.n:
+                line = self.format_meter(**self.format_dict | {"ncols": 0, "prefix": "Downloading"})
+                send(Waiting(line))
+
+    return Relay

@@ -1,0 +1,99 @@
+"""One-off conversion of a transformers checkpoint into what inference needs."""
+
+import json
+import logging
+import shutil
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import transformers
+
+from narravid.models.parts import PARTS, load
+
+Facts = dict[str, Any]
+
+
+def _encoder_facts(source: Path, config: Any) -> Facts:
+    if not hasattr(getattr(config, "vision_config", None), "image_size"):
+        raise ValueError("it is not a CLIP-like image-text model with a fixed image size")
+    processor = load(transformers.AutoImageProcessor, source)
+    return {
+        "side": config.vision_config.image_size,
+        # CLIP scales the short side to this and crops; SigLIP squashes the whole frame.
+        "short_side": dict(processor.size).get("shortest_edge"),
+        "text_length": config.text_config.max_position_embeddings,
+    }
+
+
+def _speech_facts(source: Path, config: Any) -> Facts:
+    if config.model_type != "whisper":
+        raise ValueError("it is not a Whisper model")
+    return {}
+
+
+def _generator_facts(source: Path, config: Any) -> Facts:
+    if not config.is_encoder_decoder or config.model_type == "whisper":
+        raise ValueError("it is not a text-to-text model such as T5")
+    return {}
+
+
+def _classifier_facts(source: Path, config: Any) -> Facts:
+    return {"labels": [config.id2label[index] for index in range(config.num_labels)]}
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a model is used for: the networks to convert, and the facts to note about it."""
+
+    networks: tuple[str, ...] = ()
+    facts: Callable[[Path, Any], Facts] = lambda *_: {}
+    uses_ctranslate2: bool = False
+
+
+ROLES = {
+    "encoder": Role(("image", "text"), _encoder_facts),
+    "recogniser": Role(("speech",), _speech_facts, uses_ctranslate2=True),
+    "generator": Role((), _generator_facts, uses_ctranslate2=True),
+    "reader": Role(("reader",)),
+    "classifier": Role(("classifier",), _classifier_facts),
+    "punctuator": Role(("punctuator",)),
+}
+
+
+def convert(role_name: str, source: Path, target: Path, *, int8: bool) -> None:
+    warnings.simplefilter("ignore")  # tracing warns of every Python branch in a model
+    role = ROLES[role_name]
+    config = load(transformers.AutoConfig, source)
+    tokenizer = load(transformers.AutoTokenizer, source)
+    facts = role.facts(source, config) | {"pad_id": tokenizer.pad_token_id or 0}
+    (target / "facts.json").write_text(json.dumps(facts), encoding="utf-8")
+    tokenizer.save_pretrained(target)
+    if role.uses_ctranslate2:
+        _to_ctranslate2(source, target, int8=int8)
+    for part in role.networks if int8 else ():
+        _to_openvino(part, source, target / f"{part}.xml")
+
+
+def _to_ctranslate2(source: Path, target: Path, *, int8: bool) -> None:
+    from ctranslate2.converters import TransformersConverter
+
+    folder = target / "ctranslate2"
+    TransformersConverter(str(source)).convert(str(folder), quantization="int8" if int8 else None)
+    # faster-whisper looks for these beside the weights.
+    for file in (target / "tokenizer.json", source / "preprocessor_config.json"):
+        if file.exists():
+            shutil.copyfile(file, folder / file.name)
+
+
+def _to_openvino(part: str, source: Path, path: Path) -> None:
+    import nncf
+    import openvino
+
+    nncf.set_log_level(logging.ERROR)
+    module = PARTS[part](source).eval()
+    model = openvino.convert_model(module, example_input=module.example(), input=module.shapes())
+    model = nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_ASYM)
+    openvino.save_model(model, path, compress_to_fp16=False)

@@ -1,0 +1,73 @@
+"""A CLIP-like model's two towers, which put frames and text into one space."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narravid.models.batches import padded
+from narravid.models.checkpoints import Checkpoint
+from narravid.models.hardware import Hardware
+from narravid.models.runtime import PreparedModel, loading
+from narravid.vectors import Vectors, unit
+
+# Beyond this, a centre crop would show a sliver of the frame and cost a huge scaled one.
+_MAX_ASPECT = 8
+
+
+class ImageEncoder:
+    def __init__(self, checkpoint: Checkpoint, hardware: Hardware) -> None:
+        with loading(checkpoint, "encoder", hardware) as model:
+            facts = model.facts()
+            self._network = model.network("image")
+        self._side: int = facts["side"]
+        self._short_side: int | None = facts["short_side"]
+        self.batch_size = 8 if hardware.device == "cpu" else 128
+
+    def frame_size(self, width: int, height: int) -> tuple[int, int]:
+        """The (width, height) to scale a video's frames to, as the model was trained."""
+        if self._short_side is None:
+            return self._side, self._side
+        aspect = min(max(width, height) / min(width, height), _MAX_ASPECT)
+        size = int(self._short_side * aspect), self._short_side
+        return size if width >= height else size[::-1]
+
+    def encode(self, frames: Sequence[NDArray[np.uint8]]) -> Vectors:
+        """Unit vectors for RGB frames of `frame_size`."""
+        top, left = ((length - self._side) // 2 for length in frames[0].shape[:2])
+        crops = [frame[top : top + self._side, left : left + self._side] for frame in frames]
+        return unit(self._network(np.stack(crops)))
+
+
+class TextEncoder:
+    def __init__(self, checkpoint: Checkpoint, hardware: Hardware) -> None:
+        with loading(checkpoint, "encoder", hardware) as model:
+            facts = model.facts()
+            self._length: int = facts["text_length"]
+            self._pad_id: int = facts["pad_id"]
+            self._tokenize = _tokenizer(model, self._length)
+            self._network = model.network("text")
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """Unit vectors. These models were trained on lower case."""
+        ids = [self._tokenize(text.lower()) for text in texts]
+        return unit(self._network(padded(ids, self._pad_id, self._length)))
+
+
+def _tokenizer(model: PreparedModel, length: int) -> Callable[[str], list[int]]:
+    if (model.folder / "tokenizer.json").exists():
+        fast = model.tokenizer()
+        fast.enable_truncation(length)
+        return lambda text: list(fast.encode(text).ids)
+    # The first SigLIP has only a tokenizer written in Python.
+    from transformers import AutoTokenizer
+
+    from narravid.models.parts import load
+
+    slow = load(AutoTokenizer, model.folder)
+    return lambda text: list(slow(text, truncation=True, max_length=length).input_ids)
+
+
+image_encoder = cache(ImageEncoder)
+text_encoder = cache(TextEncoder)

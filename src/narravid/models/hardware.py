@@ -1,0 +1,72 @@
+"""Choosing a device and a precision from what the machine supports."""
+
+import ctypes
+import platform
+import sys
+from dataclasses import dataclass
+from functools import cache
+
+from narravid.errors import UsageError
+from narravid.settings import Device, Precision
+
+
+@dataclass(frozen=True, slots=True)
+class Hardware:
+    """Where models run. int8 means OpenVINO and CTranslate2 on the CPU."""
+
+    device: Device = "cpu"
+    precision: Precision = "int8"
+
+
+@cache
+def choose_hardware(device: Device = "auto", precision: Precision = "auto") -> Hardware:
+    """Settle each "auto". A CPU gets int8, which needs no bf16 instructions to be fast."""
+    if device == "auto":
+        device = "cpu" if precision == "int8" else _accelerator() or "cpu"
+    elif device != "cpu" and device != _accelerator():
+        raise UsageError(f"device {device} is not available to PyTorch on this machine")
+    if precision == "int8" and device != "cpu":
+        raise UsageError(f"precision int8 runs on the CPU only, not on {device}")
+    return Hardware(device, _best_precision(device) if precision == "auto" else precision)
+
+
+def ctranslate2_hardware(hardware: Hardware) -> Hardware:
+    """The nearest that CTranslate2 can do: it has no Apple backend, and needs CUDA 12's cuBLAS."""
+    if hardware.device == "cuda" and _has_library("libcublas.so.12"):
+        return hardware
+    return Hardware("cpu", "fp32" if hardware.precision == "fp32" else "int8")
+
+
+def ctranslate2_type(hardware: Hardware) -> str:
+    return {"int8": "int8", "bf16": "bfloat16", "fp16": "float16"}.get(
+        hardware.precision, "float32"
+    )
+
+
+def _accelerator() -> Device | None:
+    # Importing torch takes seconds, so it is asked only where there may be something to find.
+    is_apple_silicon = sys.platform == "darwin" and platform.machine() == "arm64"
+    if not (is_apple_silicon or _has_library("libcuda.so.1") or _has_library("nvcuda.dll")):
+        return None
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else None
+
+
+def _best_precision(device: Device) -> Precision:
+    if device == "cpu":
+        return "int8"
+    import torch
+
+    has_bf16 = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bf16" if has_bf16 else "fp16"
+
+
+def _has_library(name: str) -> bool:
+    try:
+        ctypes.CDLL(name)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,194 @@
+"""The torch modules behind each network: plain tensors in, one tensor out, so that they trace."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from narravid.models.hardware import Hardware
+from narravid.models.punctuator import HEAD_WEIGHTS, MARKS
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+def load(auto_class: Any, folder: Path, **options: Any) -> Any:
+    return auto_class.from_pretrained(folder, trust_remote_code=False, **options)
+
+
+def load_weights(auto_class: Any, folder: Path, **options: Any) -> Any:
+    """Load a model, and refuse one whose missing layers transformers would fill at random."""
+    model, report = load(
+        auto_class, folder, dtype=torch.float32, output_loading_info=True, **options
+    )
+    if report["missing_keys"]:
+        raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
+    return model.eval()
+
+
+class Part(nn.Module):
+    def example(self) -> tuple[Tensor, ...]:
+        """Inputs to trace with. The padded row keeps the attention mask in the trace."""
+        return torch.full((2, 8), 3), torch.tensor([[1] * 8, [1] * 5 + [0] * 3])
+
+    def shapes(self) -> list[tuple[int, ...]]:
+        """Each input's shape, with -1 where it varies."""
+        return [(-1, -1), (-1, -1)]
+
+
+class FixedSizePart(Part):
+    def shapes(self) -> list[tuple[int, ...]]:
+        return [(-1, *tensor.shape[1:]) for tensor in self.example()]
+
+
+class ImageTower(FixedSizePart):
+    """(batch, height, width, 3) RGB bytes to (batch, width) embeddings."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.model = load_weights(transformers.AutoModel, folder)
+        processor = load(transformers.AutoImageProcessor, folder)
+        self.mean = nn.Buffer(255 * torch.tensor(processor.image_mean))
+        self.std = nn.Buffer(255 * torch.tensor(processor.image_std))
+
+    def example(self) -> tuple[Tensor, ...]:
+        side = self.model.config.vision_config.image_size
+        return (torch.zeros(2, side, side, 3, dtype=torch.uint8),)
+
+    def forward(self, frames: Tensor) -> Any:
+        pixels = ((frames.to(self.mean.dtype) - self.mean) / self.std).permute(0, 3, 1, 2)
+        return self.model.get_image_features(pixel_values=pixels).pooler_output
+
+
+class TextTower(FixedSizePart):
+    """Token ids, padded to the model's full length, to (batch, width) embeddings.
+
+    No mask is needed: SigLIP was trained without one, and CLIP's attention never looks ahead.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.model = load_weights(transformers.AutoModel, folder)
+
+    def example(self) -> tuple[Tensor, ...]:
+        return (torch.full((2, self.model.config.text_config.max_position_embeddings), 3),)
+
+    def forward(self, ids: Tensor) -> Any:
+        return self.model.get_text_features(input_ids=ids).pooler_output
+
+
+class SpeechEncoder(FixedSizePart):
+    """Whisper's encoder: (batch, mel bins, 3000) to (batch, 1500, width)."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.encoder = load_weights(transformers.WhisperModel, folder).encoder
+
+    def example(self) -> tuple[Tensor, ...]:
+        return (torch.zeros(1, self.encoder.config.num_mel_bins, 3000),)
+
+    def forward(self, spectrograms: Tensor) -> Any:
+        return self.encoder(spectrograms).last_hidden_state
+
+
+class SpanReader(Part):
+    """Ids and mask to (batch, tokens, 2) logits for an answer's first and last token."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.model = load_weights(transformers.AutoModelForQuestionAnswering, folder)
+
+    def example(self) -> tuple[Tensor, ...]:
+        ids, mask = super().example()
+        return ids, mask, torch.zeros_like(ids)
+
+    def shapes(self) -> list[tuple[int, ...]]:
+        return [(-1, -1)] * 3
+
+    def forward(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
+        has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1
+        extra = {"token_type_ids": segments} if has_segments else {}
+        output = self.model(input_ids=ids, attention_mask=mask, **extra)
+        return torch.stack([output.start_logits, output.end_logits], dim=-1)
+
+
+class TokenClassifier(Part):
+    """Ids and mask to (batch, tokens, labels) logits."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.model = load_weights(transformers.AutoModelForTokenClassification, folder)
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Any:
+        return self.model(input_ids=ids, attention_mask=mask).logits
+
+
+class PunctuationHead(nn.Module):
+    """Two convolutions from (batch, tokens, 768) states to logits for the mark after each token."""
+
+    def __init__(self, hidden: int = 192, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Dropout(dropout),
+            nn.Conv1d(768, hidden, kernel_size=3, padding=1),
+            nn.GELU(),
+            nn.Dropout(dropout),
+            nn.Conv1d(hidden, hidden, kernel_size=5, padding=2),
+            nn.GELU(),
+            nn.Conv1d(hidden, len(MARKS), kernel_size=1),
+        )
+
+    def forward(self, states: Tensor) -> Any:
+        return self.layers(states.transpose(1, 2)).transpose(1, 2)
+
+
+def punctuation_backbone(folder: Path) -> Any:
+    """RoBERTa's lower eight layers: the upper ones specialise in guessing masked words."""
+    return load_weights(
+        transformers.RobertaModel, folder, num_hidden_layers=8, add_pooling_layer=False
+    )
+
+
+class OwnPunctuator(Part):
+    """Our head on a frozen RoBERTa, with a token classifier's inputs and output."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.backbone = punctuation_backbone(folder)
+        self.head = PunctuationHead()
+        self.head.load_state_dict(load_file(HEAD_WEIGHTS))
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Any:
+        states = self.backbone(input_ids=ids, attention_mask=mask).last_hidden_state
+        return self.head(states * mask.unsqueeze(-1))
+
+
+PARTS: dict[str, Callable[[Path], Part]] = {
+    "image": ImageTower,
+    "text": TextTower,
+    "speech": SpeechEncoder,
+    "reader": SpanReader,
+    "classifier": TokenClassifier,
+    "punctuator": OwnPunctuator,
+}
+
+_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
+
+
+def torch_network(
+    part: str, folder: Path, hardware: Hardware
+) -> Callable[..., NDArray[np.float32]]:
+    module = PARTS[part](folder).eval().to(hardware.device, _DTYPES[hardware.precision])
+
+    @torch.inference_mode()
+    def run(*inputs: NDArray[Any]) -> Any:
+        tensors = [torch.tensor(array, device=hardware.device) for array in inputs]
+        return module(*tensors).float().cpu().numpy()
+
+    return run

@@ -1,0 +1,108 @@
+"""Loading a model for inference. On the CPU this imports neither torch nor transformers."""
+
+import json
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from narravid.digests import digest
+from narravid.errors import InputError, ModelError, NarravidError
+from narravid.models.cache import cached_folder
+from narravid.models.checkpoints import Checkpoint
+from narravid.models.hardware import Hardware
+from narravid.workers import Worker, available_cores, thread_count, waiting
+from narravid.workers.signals import Waiting, send
+
+log = logging.getLogger(__name__)
+
+Network = Callable[..., NDArray[np.float32]]
+
+# Raise this when `conversion` writes something else, so that old caches are not taken for new.
+_CACHE_LAYOUT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class PreparedModel:
+    """A checkpoint with what `conversion` made of it: facts, a tokenizer and fast networks."""
+
+    checkpoint: Checkpoint
+    hardware: Hardware
+    folder: Path
+
+    def facts(self) -> Any:
+        return json.loads((self.folder / "facts.json").read_text(encoding="utf-8"))
+
+    def tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        # A subtitle that says "</s>" is text, not the end of the input.
+        tokenizer.encode_special_tokens = True
+        return tokenizer
+
+    def network(self, part: str) -> Network:
+        """One of `parts.PARTS`, as a function from arrays to an array."""
+        if self.hardware.precision == "int8":
+            return _compile(self.folder / f"{part}.xml")
+        from narravid.models.parts import torch_network
+
+        return torch_network(part, self.checkpoint.folder(), self.hardware)
+
+
+@contextmanager
+def loading(
+    checkpoint: Checkpoint, role: str, hardware: Hardware, variant: str = ""
+) -> Iterator[PreparedModel]:
+    """Prepare a model for a role, and blame any failure in the block on the model.
+
+    `variant` names whatever else, besides the checkpoint, goes into the conversion.
+    """
+
+    def convert(target: Path) -> None:
+        source = checkpoint.folder()
+        # In a process of its own, which gives back the gigabytes that conversion takes.
+        send(Waiting(f"Converting {checkpoint.name}"))
+        with Worker(available_cores()) as worker:
+            worker.call(partial(_convert, role, source, target, hardware))
+        size = sum(path.stat().st_size for path in target.rglob("*")) / 1e6
+        log.info(
+            "Converted %s (%s MB), once, into %s", checkpoint.name, f"{size:,.0f}", target.parent
+        )
+
+    is_int8 = hardware.precision == "int8"
+    key = f"{role}-{digest(checkpoint.name, checkpoint.revision, variant, is_int8, _CACHE_LAYOUT)}"
+    with waiting(f"Loading {checkpoint.name}"):
+        try:
+            yield PreparedModel(checkpoint, hardware, cached_folder("models", key, convert))
+        except Exception as error:
+            if isinstance(error, NarravidError) and not isinstance(error, InputError):
+                raise
+            reason = error.problem.message if isinstance(error, InputError) else str(error)
+            first_line = reason.strip().partition("\n")[0]
+            raise ModelError(f"cannot use {checkpoint.name} as {role}: {first_line}") from error
+
+
+def _convert(role: str, source: Path, target: Path, hardware: Hardware) -> None:
+    from narravid.models.conversion import convert
+
+    convert(role, source, target, int8=hardware.precision == "int8")
+
+
+def _compile(path: Path) -> Network:
+    import openvino
+
+    settings = {
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": "128",
+        "INFERENCE_NUM_THREADS": thread_count(),
+        "ENABLE_CPU_PINNING": False,  # or every worker would pin itself to the same cores
+    }
+    compiled = openvino.Core().compile_model(path, "CPU", settings)
+    return lambda *inputs: compiled(inputs)[0]

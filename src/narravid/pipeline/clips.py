@@ -1,0 +1,38 @@
+"""The stages that cut a transcript into clips."""
+
+from collections.abc import Iterator
+
+from narravid.ledger import SPEECH, SUBTITLES
+from narravid.models.hardware import Hardware
+from narravid.models.punctuator import punctuator
+from narravid.narration.punctuation import punctuate
+from narravid.narration.sentences import split_sentences
+from narravid.narration.words import inside, timed_words
+from narravid.records import Clip, Transcript
+from narravid.runner.stage import Job
+
+
+def line_clips(job: Job) -> Iterator[Clip]:
+    for transcript in _transcripts(job):
+        for cue in inside(transcript.cues, job.shape.duration):
+            yield Clip(job.source.id, cue.start, cue.end, cue.text, transcript.language)
+
+
+def sentence_clips(
+    job: Job, *, model: str | None, max_pause_seconds: float, max_seconds: float, hardware: Hardware
+) -> Iterator[Clip]:
+    """`model` is a punctuator's name, or None for our own, which knows English only."""
+    duration = job.shape.duration
+    for transcript in _transcripts(job):
+        words = timed_words(transcript.cues, duration)
+        if model or transcript.language == "en":
+            words = punctuate(words, lambda texts: punctuator(model, hardware).predict(texts))
+        for cue in split_sentences(
+            words, duration, max_pause_seconds=max_pause_seconds, max_seconds=max_seconds
+        ):
+            yield Clip(job.source.id, cue.start, cue.end, cue.text, transcript.language)
+
+
+def _transcripts(job: Job) -> list[Transcript]:
+    """The video's one transcript, or none."""
+    return job.inputs[SUBTITLES] or job.inputs[SPEECH]

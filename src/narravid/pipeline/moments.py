@@ -1,0 +1,29 @@
+"""The stage that gives search a vector for each clip and each stretch where nobody speaks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from narravid.ledger import CLIPS, features_of
+from narravid.records import Moment, Stream
+from narravid.runner.stage import Job
+from narravid.spans import divide, gaps, rows_in
+from narravid.vectors import unit
+
+_WINDOW_SECONDS = 5.0
+_SHORTEST_GAP_SECONDS = 1.0
+
+
+def index_moments(job: Job, *, stream: Stream) -> Iterator[Moment]:
+    rows = np.concatenate([block.rows for block in job.inputs[features_of(stream)]])
+    spoken = [(clip.start, clip.end, clip.text) for clip in job.inputs[CLIPS]]
+    silent = [
+        (*window, "")
+        for start, end in gaps([span[:2] for span in spoken], job.shape.duration)
+        if end - start >= _SHORTEST_GAP_SECONDS or not spoken
+        for window in divide(start, end, max_seconds=_WINDOW_SECONDS)
+    ]
+    for start, end, text in sorted(spoken + silent):
+        shown = rows[rows_in(start, end, rate=stream.rows_per_second, row_count=len(rows))]
+        vector = unit(shown.mean(axis=0, dtype=np.float32)).astype(np.float16)
+        yield Moment(job.source.id, start, end, text, vector)

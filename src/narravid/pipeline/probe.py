@@ -1,0 +1,17 @@
+"""The stage that opens a video: its shape, and a digest of its content."""
+
+from collections.abc import Iterator
+
+from narravid import media
+from narravid.digests import file_digest
+from narravid.errors import Cause, InputError
+from narravid.records import Media
+from narravid.runner.stage import Job
+
+
+def read_media(job: Job) -> Iterator[Media]:
+    shape = media.probe(job.path, job.report)
+    try:
+        yield Media(file_digest(job.path), shape)
+    except OSError as error:
+        raise InputError(Cause.UNREADABLE, str(error)) from error

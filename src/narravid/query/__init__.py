@@ -1,0 +1,1 @@
+"""Asking things of a corpus."""

@@ -1,0 +1,1 @@
+"""Question-answer triplets from narration: pick answers, write questions, check both."""

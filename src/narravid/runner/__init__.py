@@ -1,0 +1,1 @@
+"""Runs stages over videos: what is left to do, in which workers, by when, and how far along."""

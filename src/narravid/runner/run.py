@@ -1,0 +1,155 @@
+"""Bringing every video up to date, one stage after another."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from narravid.corpus import CorpusWriter
+from narravid.errors import InputError
+from narravid.ledger import MEDIA, Entry
+from narravid.records import Media
+from narravid.runner.pool import Pool
+from narravid.runner.progress import Progress
+from narravid.runner.stage import Job, Outcome, Stage, perform
+
+_SECONDS_BETWEEN_COMMITS = 10
+# Records are read and held for about this much video at a time.
+_VIDEO_SECONDS_IN_MEMORY = 2 * 3600
+_VIDEOS_PER_READ = 256
+_VIDEO_SECONDS_PER_DEADLINE = 6
+# Stands in for the length of a video that has not been opened yet.
+_BYTES_PER_SECOND = 1e6
+
+
+@dataclass(frozen=True)
+class Runner:
+    corpus: CorpusWriter
+    max_workers: int
+    deadline_seconds: float
+    shows_progress: bool
+
+    def run(self, stages: Sequence[Stage]) -> None:
+        """Each stage gets new workers, so only one stage's models are in memory at a time."""
+        manifest = self.corpus.manifest
+        manifest.recipes = {stage.name: stage.recipe for stage in stages}
+        manifest.needs |= {s.name: (*s.needs, *filter(None, [s.unless])) for s in stages}
+        self.corpus.commit()
+        for stage in stages:
+            if pending := self._pending(stage):
+                self._run_stage(stage, self._lengths(stage, pending))
+            self.corpus.commit()
+        self.corpus.tidy()
+
+    def _pending(self, stage: Stage) -> list[str]:
+        recipes = self.corpus.manifest.recipes
+        awaited = [name for name in self.corpus.manifest.needs[stage.name] if name in recipes]
+        pending = []
+        for video_id, entries in self.corpus.ledger.items():
+            own = entries.get(stage.name)
+            if own and own.recipe == stage.recipe and not own.is_worth_retrying:
+                continue
+            if not all(_is_done(entries.get(name), recipes[name]) for name in awaited):
+                continue
+            if stage.unless and entries[stage.unless].result:
+                self.corpus.store(video_id, Entry(stage.name, stage.recipe, result=""), [])
+            else:
+                pending.append(video_id)
+        return pending
+
+    def _lengths(self, stage: Stage, video_ids: list[str]) -> dict[str, float]:
+        """Seconds of each video, longest first, so that no long one is left running alone."""
+        if stage.name == MEDIA:
+            files = {id: self.corpus.sources[id].file for id in video_ids}
+            known = {id: file.size / _BYTES_PER_SECOND for id, file in files.items() if file}
+        else:
+            known = {id: m.shape.duration for id, m in self.corpus.tables.records(MEDIA, Media)}
+        lengths = {id: max(1.0, known.get(id, 0.0)) for id in video_ids}
+        return dict(sorted(lengths.items(), key=lambda item: -item[1]))
+
+    def _run_stage(self, stage: Stage, lengths: dict[str, float]) -> None:
+        # Where one video outweighs the rest, fewer workers with more threads each finish sooner.
+        workers = min(self.max_workers, round(sum(lengths.values()) / max(lengths.values())))
+        jobs = self._jobs(stage, lengths)
+        running: dict[Future[Outcome], str] = {}
+        last_commit, uncommitted = time.monotonic(), 0.0
+        with (
+            Progress(stage.title, lengths, is_shown=self.shows_progress) as progress,
+            Pool(workers) as pool,
+        ):
+            while True:
+                for job in islice(jobs, 2 * workers - len(running)):
+                    id = job.source.id
+                    allowance = 1 + lengths[id] / _VIDEO_SECONDS_PER_DEADLINE
+                    future = pool.submit(
+                        partial(perform, stage.run, job),
+                        self.deadline_seconds * allowance,
+                        partial(progress.receive, id),
+                    )
+                    running[future] = id
+                if not running:
+                    return
+                try:
+                    finished, _ = wait(running, timeout=1, return_when=FIRST_COMPLETED)
+                except KeyboardInterrupt:
+                    # Only here is it certain that no change is half made.
+                    self.corpus.commit()
+                    raise
+                for future in finished:
+                    id = running.pop(future)
+                    self._keep(stage, id, future)
+                    progress.finish(id)
+                    uncommitted += lengths[id]
+                is_due = time.monotonic() - last_commit > _SECONDS_BETWEEN_COMMITS
+                if uncommitted and (is_due or uncommitted > _VIDEO_SECONDS_IN_MEMORY):
+                    self.corpus.commit()
+                    last_commit, uncommitted = time.monotonic(), 0.0
+                progress.tick()
+
+    def _jobs(self, stage: Stage, lengths: dict[str, float]) -> Iterator[Job]:
+        for group in _groups(lengths):
+            inputs: dict[str, dict[str, list[Any]]] = defaultdict(
+                lambda: {name: [] for name in stage.needs}
+            )
+            for name, kind in stage.needs.items():
+                for video_id, record in self.corpus.tables.records(name, kind, group):
+                    inputs[video_id][name].append(record)
+            yield from (Job(self.corpus.sources[id], inputs[id]) for id in group)
+
+    def _keep(self, stage: Stage, video_id: str, future: Future[Outcome]) -> None:
+        try:
+            outcome = future.result()
+        except InputError as error:
+            failure = partial(
+                Entry, stage.name, stage.recipe, failed=True, problems=(error.problem,)
+            )
+            if error.problem.cause.is_transient:
+                # An unplugged disk is no reason to throw away what was made from it.
+                before = self.corpus.ledger[video_id].get(stage.name)
+                self.corpus.note(video_id, failure(result=before.result if before else ""))
+            else:
+                self.corpus.store(video_id, failure(result=""), [])
+        else:
+            entry = Entry(stage.name, stage.recipe, outcome.result, problems=outcome.problems)
+            self.corpus.store(video_id, entry, outcome.records)
+
+
+def _is_done(entry: Entry | None, recipe: str) -> bool:
+    return entry is not None and entry.recipe == recipe and not entry.failed
+
+
+def _groups(lengths: dict[str, float]) -> Iterator[list[str]]:
+    group: list[str] = []
+    seconds = 0.0
+    for video_id, length in lengths.items():
+        group.append(video_id)
+        seconds += length
+        if seconds >= _VIDEO_SECONDS_IN_MEMORY or len(group) == _VIDEOS_PER_READ:
+            yield group
+            group, seconds = [], 0.0
+    if group:
+        yield group
