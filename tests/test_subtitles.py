@@ -267,8 +267,19 @@ RELATIVE = spans(*(f'begin="{a}s" dur="{b}s"' for a, b in [(0, 1), (1, 0.5), (1.
     ],
 )
 def test_word_times_read_the_same_in_every_format(read, content):
-    words = (Word(1, 2, "Stir"), Word(2, 3, "before"), Word(3, 4, "noon"))
-    assert read(content) == [Cue(1, 4, "Stir before noon", words)]
+    (cue,) = read(content)
+    assert (cue.start, cue.end, cue.text) == (1, 4, "Stir before noon")
+    assert [(word.start, word.text) for word in cue.words] == [
+        (1, "Stir"),
+        (2, "before"),
+        (3, "noon"),
+    ]
+    assert all(word.start + 0.4 < word.end <= word.start + 1 for word in cue.words)
+
+
+def test_a_word_without_an_end_does_not_last_through_a_pause(read):
+    (cue,) = read(srt((1, 9, "Stir <00:08.000>now")))
+    assert cue.words == (Word(1, 1.49, "Stir"), Word(8, 8.43, "now"))
 
 
 def test_ttml_counts_in_ticks_and_frames(read):

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -61,7 +61,7 @@ def checked(kind: type[T], values: Mapping[str, Any]) -> T:
             ]
         bounds = {name: bound for name, bound in field.metadata.items() if name != "help"}
         try:
-            adapter: TypeAdapter[Any] = TypeAdapter(Annotated[field.type, Field(**bounds)])
+            adapter = TypeAdapter(cast(Any, Annotated[field.type, Field(**bounds)]))
             result[field.name] = adapter.validate_python(
                 os.fspath(value) if isinstance(value, os.PathLike) else value
             )

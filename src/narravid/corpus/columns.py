@@ -55,7 +55,6 @@ def arrow_type(annotation: Any) -> pa.DataType:
     return _PLAIN[annotation]
 
 
-@cache
 def _fields(kind: Any) -> dict[str, Any]:
     return {field.name: field.type for field in fields(kind)}
 
@@ -67,7 +66,7 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, dict):
         return list(value.items())
-    return {name: _plain(getattr(value, name)) for name in _fields(type(value))}
+    return {name: _plain(getattr(value, name)) for name in value.__match_args__}
 
 
 def _restored(column: pa.Array, annotation: Any) -> list[Any]:

@@ -52,7 +52,7 @@ class Checkpoint:
                 self.name, revision=self.revision, dry_run=True, tqdm_class=_relay()
             )
         wanted = set(_wanted([file.filename for file in offered], self.name))
-        size = sum(f.file_size for f in offered if f.filename in wanted and f.will_download)
+        size = sum(f.file_size or 0 for f in offered if f.filename in wanted and f.will_download)
         if size:
             log.info("Downloading %s (%s MB), once", self.name, f"{size / 1e6:,.0f}")
         (receipt / "files.txt").write_text("\n".join(sorted(wanted)), encoding="utf-8")

@@ -11,7 +11,9 @@ from typing import Any
 
 import transformers
 
+from narravid.models.hardware import has_exact_int8
 from narravid.models.parts import PARTS, load
+from narravid.models.quantised import try_int8_linears
 
 Facts = dict[str, Any]
 
@@ -54,7 +56,8 @@ class Role:
 
 
 ROLES = {
-    "encoder": Role(("image", "text"), _encoder_facts),
+    # Text goes first: its word table is the peak of memory, and the process is still small.
+    "encoder": Role(("text", "image"), _encoder_facts),
     "recogniser": Role(("speech",), _speech_facts, uses_ctranslate2=True),
     "generator": Role((), _generator_facts, uses_ctranslate2=True),
     "reader": Role(("reader",)),
@@ -94,6 +97,9 @@ def _to_openvino(part: str, source: Path, path: Path) -> None:
 
     nncf.set_log_level(logging.ERROR)
     module = PARTS[part](source).eval()
+    is_quantised = part == "image" and has_exact_int8() and try_int8_linears(module)
     model = openvino.convert_model(module, example_input=module.example(), input=module.shapes())
-    model = nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_ASYM)
+    if not is_quantised:
+        # Weights alone are rounded here, and activations in small groups as the model runs.
+        model = nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_ASYM)
     openvino.save_model(model, path, compress_to_fp16=False)

@@ -5,6 +5,7 @@ import platform
 import sys
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from narravid.errors import UsageError
 from narravid.settings import Device, Precision
@@ -41,6 +42,13 @@ def ctranslate2_type(hardware: Hardware) -> str:
     return {"int8": "int8", "bf16": "bfloat16", "fp16": "float16"}.get(
         hardware.precision, "float32"
     )
+
+
+@cache
+def has_exact_int8() -> bool:
+    """Whether the CPU has VNNI. Without it, products of full-range bytes saturate."""
+    facts = Path("/proc/cpuinfo")
+    return facts.exists() and "_vnni" in facts.read_text()
 
 
 def _accelerator() -> Device | None:

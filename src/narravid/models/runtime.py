@@ -17,7 +17,7 @@ from narravid.digests import digest
 from narravid.errors import InputError, ModelError, NarravidError
 from narravid.models.cache import cached_folder
 from narravid.models.checkpoints import Checkpoint
-from narravid.models.hardware import Hardware
+from narravid.models.hardware import Hardware, has_exact_int8
 from narravid.workers import Worker, available_cores, thread_count, waiting
 from narravid.workers.signals import Waiting, send
 
@@ -77,8 +77,8 @@ def loading(
             "Converted %s (%s MB), once, into %s", checkpoint.name, f"{size:,.0f}", target.parent
         )
 
-    is_int8 = hardware.precision == "int8"
-    key = f"{role}-{digest(checkpoint.name, checkpoint.revision, variant, is_int8, _CACHE_LAYOUT)}"
+    flavour = has_exact_int8() if hardware.precision == "int8" else None
+    key = f"{role}-{digest(checkpoint.revision, variant, flavour, _CACHE_LAYOUT)}"
     with waiting(f"Loading {checkpoint.name}"):
         try:
             yield PreparedModel(checkpoint, hardware, cached_folder("models", key, convert))
@@ -86,7 +86,7 @@ def loading(
             if isinstance(error, NarravidError) and not isinstance(error, InputError):
                 raise
             reason = error.problem.message if isinstance(error, InputError) else str(error)
-            first_line = reason.strip().partition("\n")[0]
+            first_line = reason.removeprefix("ValueError: ").strip().partition("\n")[0]
             raise ModelError(f"cannot use {checkpoint.name} as {role}: {first_line}") from error
 
 

@@ -26,19 +26,32 @@ class TextToText:
                 str(model.folder / "ctranslate2"),
                 device=hardware.device,
                 compute_type=ctranslate2_type(hardware),
-                intra_threads=thread_count(),
+                # Whole batches side by side use cores better than one batch split among them.
+                inter_threads=thread_count() if hardware.device == "cpu" else 1,
+                intra_threads=1,
             )
         self._tokenizer.enable_truncation(MAX_INPUT_TOKENS)
+        self._batch_size = 16 if hardware.device == "cpu" else 128
 
-    def generate(self, prompts: Sequence[str], *, beams: int) -> list[str]:
+    def generate(
+        self, prompts: Sequence[str], *, beams: int, banned: Sequence[str] = ()
+    ) -> list[list[str]]:
+        """The text of every beam for each prompt, likeliest first, without the `banned` words."""
         results = self._translator.translate_batch(
             [encoding.tokens for encoding in self._tokenizer.encode_batch(list(prompts))],
             beam_size=beams,
+            num_hypotheses=beams,
+            suppress_sequences=[
+                self._tokenizer.encode(word, add_special_tokens=False).tokens for word in banned
+            ],
             max_decoding_length=MAX_OUTPUT_TOKENS,
-            max_batch_size=64,
+            max_batch_size=self._batch_size,
         )
-        ids = [list(map(self._tokenizer.token_to_id, result.hypotheses[0])) for result in results]
-        return [text.strip() for text in self._tokenizer.decode_batch(ids)]
+        return [list(map(self._text, result.hypotheses)) for result in results]
+
+    def _text(self, tokens: list[str]) -> str:
+        ids = [self._tokenizer.token_to_id(token) or 0 for token in tokens]
+        return self._tokenizer.decode(ids).strip()
 
 
 text_to_text = cache(TextToText)

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
-
-import numpy as np
 
 from narravid.models.punctuator import MARKS
 from narravid.records import Word
@@ -17,8 +14,6 @@ Predict = Callable[[Sequence[str]], Vectors]
 # No sentence is this long, so such a run was never punctuated.
 _UNPUNCTUATED_WORDS = 50
 _END_THRESHOLD = 0.45
-# Each second of silence, up to one, multiplies the odds of a sentence end by e to this power.
-_PAUSE_WEIGHT = 3.0
 
 _ENDING = re.compile(r"[.!?…。！？؟۔।][\"'”’»」』）)\]]*$")
 _ABBREVIATION = re.compile(r"(mr|mrs|ms|dr|prof|st|mt|vs|e\.g|i\.e|z\.b)\.", re.I)
@@ -57,9 +52,7 @@ def punctuate(words: Sequence[Word], predict: Predict) -> list[Word]:
 
 def _restore(words: list[Word], predict: Predict) -> Iterator[Word]:
     probabilities = predict([word.text for word in words])
-    pauses = np.array([after.start - word.end for word, after in pairwise(words)] + [0.0])
-    ends = probabilities[:, 2:].sum(axis=1) * np.exp(_PAUSE_WEIGHT * np.minimum(pauses, 1))
-    is_end = ends > _END_THRESHOLD * (ends + probabilities[:, :2].sum(axis=1))
+    is_end = probabilities[:, 2:].sum(axis=1) > _END_THRESHOLD
     is_end[-1] = True
     for word, scores, opens, closes in zip(
         words, probabilities, [True, *is_end], is_end, strict=False

@@ -6,7 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
 from narravid.errors import Cause, ModelError, Problem
 from narravid.languages import guess_language, normalise_language
@@ -21,6 +21,8 @@ from narravid.workers import advance
 _WINDOWS_AT_ONCE = 6
 _CAREFUL_BEAMS = 5
 _LINE_SECONDS = 7
+_STRANDED_SECONDS = 1.0
+_OPENER_SECONDS = 0.2
 
 _PLAUSIBLE_LANGUAGE = 0.01
 # How much Whisper's guess counts beside how well the speech reads in each language. It must count
@@ -126,7 +128,8 @@ def _words(batch: _Batch, language: str, report: Report) -> Iterator[Word]:
     pieces = batch.whisper.align(batch.encoded, batch.samples, readings, language)
     for window, reading, timed in zip(batch.windows, readings, pieces, strict=True):
         if not is_looping(reading):
-            yield from () if _is_noise(reading) else map(window.place, _whole_words(timed))
+            if not _is_noise(reading):
+                yield from _rejoin_openers([window.place(word) for word in _whole_words(timed)])
         elif len(window.utterances) > 1:
             yield from _words(_Batch(batch.whisper, window.halves()), language, report)
         elif batch.beams == 1:
@@ -150,6 +153,19 @@ def _whole_words(pieces: list[Word]) -> Iterator[Word]:
                 last.start, piece.end if is_spoken else last.end, last.text + piece.text
             )
     return (replace(w, text=w.text.strip()) for w in words if w.text.strip("♪♫ \n"))
+
+
+def _rejoin_openers(words: list[Word]) -> Iterator[Word]:
+    """Whisper pins a sentence's first word to any noise before it. Move it to its sentence."""
+    opens = True
+    for index, (word, after) in enumerate(pairwise(words)):
+        closes = ends_sentence(word.text, after.text)
+        may_pause = closes or (index > 0 and not word.text[-1].isalnum())
+        if opens and not may_pause and after.start - word.end > _STRANDED_SECONDS:
+            word = Word(round(after.start - _OPENER_SECONDS, 3), after.start, word.text)
+        yield word
+        opens = closes
+    yield from words[-1:]
 
 
 def _lines(words: list[Word]) -> Iterator[Cue]:

@@ -2,14 +2,15 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 from narravid.configuration import checked, preset_values, read_config, refuse_unknown
 from narravid.corpus import CorpusWriter, is_corpus
-from narravid.errors import NarravidError, UsageError
+from narravid.errors import ModelError, NarravidError, UsageError
 from narravid.formats.outputs import is_export
 from narravid.languages import normalise_language
 from narravid.models.checkpoints import canonical_name, find_checkpoint, is_folder
@@ -57,7 +58,7 @@ def build(
     given = _given_settings(values)
     found = _find(paths)
 
-    with CorpusWriter.open(folder, create=bool(paths)) as writer:
+    with CorpusWriter.open(folder, create=bool(paths)) as writer, _undoing_bad_models(writer):
         chosen = checked(Settings, writer.manifest.settings | given)
         hardware = choose_hardware(options.device, chosen.precision)
         stream = None if "features" in options.skip else _use_stream(writer, chosen.encoder)
@@ -69,6 +70,20 @@ def build(
         workers = options.workers or _default_workers(hardware)
         Runner(writer, workers, options.deadline_seconds, progress).run(stages)
     return status(folder)
+
+
+@contextmanager
+def _undoing_bad_models(writer: CorpusWriter) -> Iterator[None]:
+    """A model that turns out to be unusable is not remembered, so the corpus works as before."""
+    manifest = writer.manifest
+    before = manifest.settings, manifest.recipes, list(manifest.streams)
+    try:
+        yield
+    except ModelError:
+        if before[0]:
+            manifest.settings, manifest.recipes, manifest.streams = before
+        writer.commit()
+        raise
 
 
 def _given_settings(values: dict[str, Any]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ _BLOCK_ROWS = 32
 # A frame is unchanged if no patch of it differs by more than compression noise, in levels of 255.
 # An average over the whole frame would miss a small thing that moves.
 _PATCH = 8
-_NOISE_LEVELS = 3.0
+_NOISE_LEVELS = 8
 
 
 def encode_frames(job: Job, *, stream: Stream, hardware: Hardware) -> Iterator[FeatureBlock]:

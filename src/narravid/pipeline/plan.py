@@ -83,12 +83,11 @@ _NARRATION = {MEDIA: Media, SUBTITLES: Transcript, SPEECH: Transcript}
 
 def _sentences(name: str, settings: Settings, hardware: Hardware) -> Stage:
     model = None if settings.punctuator == BUILT_IN else settings.punctuator
-    bounds = {
-        "max_pause_seconds": settings.max_pause_seconds,
-        "max_seconds": settings.max_clip_seconds,
-    }
-    run = partial(sentence_clips, model=model, hardware=hardware, **bounds)
-    recipe = digest(model and identity(model), bounds, settings.precision)
+    pause, length = settings.max_pause_seconds, settings.max_clip_seconds
+    run = partial(
+        sentence_clips, model=model, max_pause_seconds=pause, max_seconds=length, hardware=hardware
+    )
+    recipe = digest(model and identity(model), pause, length, settings.precision)
     return Stage(name, "Sentences", run, recipe, needs=_NARRATION)
 
 

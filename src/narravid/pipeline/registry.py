@@ -46,7 +46,7 @@ class Registry:
             old or Source(id=""),
             file=_state(video),
             subtitle_files=tuple(map(_state, video.subtitles)),
-            info_file=video.info and _state(video.info),
+            info_file=_state(video.info) if video.info else None,
         )
         if video.info and (old is None or new.info_file != old.info_file):
             info = _read_info(video.info.path)
@@ -121,7 +121,7 @@ def _state(file: FoundVideo | Sidecar) -> FileState:
 
 
 def _stamp(file: FileState | None) -> tuple[int, int] | None:
-    return file and (file.size, file.modified_ns)
+    return (file.size, file.modified_ns) if file else None
 
 
 def _subtitle_inputs(source: Source) -> object:

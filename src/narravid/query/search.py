@@ -57,7 +57,7 @@ def search(
             scores = matching_clips(opened, query, k, every_word=False)
         else:
             scores = _speech_bonus(opened, query, shortlist) if by == "both" else {}
-            stream, checkpoint = _fitting_encoder(opened, model and os.fspath(model))
+            stream, checkpoint = _fitting_encoder(opened, os.fspath(model) if model else None)
             vector = text_encoder(checkpoint, Hardware()).encode([query])
             places = {*scores, *nearest_moments(opened, stream, vector[0], shortlist)}
             for place, rows in rows_at(opened, stream, places).items():

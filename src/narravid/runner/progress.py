@@ -18,7 +18,9 @@ _SECONDS_BETWEEN_LINES = 15
 class Progress:
     """One stage's progress. Work is measured in seconds of video, so long videos count for more."""
 
-    def __init__(self, title: str, seconds: dict[str, float], *, is_shown: bool) -> None:
+    def __init__(
+        self, title: str, seconds: dict[str, float], *, knows_lengths: bool, is_shown: bool
+    ) -> None:
         self._title = title
         self._seconds = seconds
         self._total = sum(seconds.values())
@@ -26,7 +28,8 @@ class Progress:
         self._finished_seconds = 0.0
         self._under_way: dict[str, float] = {}
         self._waits: dict[str, str | None] = {}
-        self._started = self._last_line = time.monotonic()
+        self._started = self._work_started = self._last_line = time.monotonic()
+        self._knows_lengths = knows_lengths
         self._is_shown = is_shown
         self._live = Live(console=messages, get_renderable=self._bar, transient=True)
 
@@ -46,6 +49,8 @@ class Progress:
             self._under_way[video_id] = min(signal.seconds, self._seconds[video_id])
         else:
             self._waits[video_id] = signal.reason
+            if not self._done():  # loading a model says nothing about the pace
+                self._work_started = time.monotonic()
 
     def finish(self, video_id: str) -> None:
         self._under_way.pop(video_id, None)
@@ -71,9 +76,12 @@ class Progress:
             return max(waits, key=len)
         if not (done := self._done()):
             return self._count()
-        elapsed = time.monotonic() - self._started
+        elapsed = max(time.monotonic() - self._work_started, 1e-3)
         left = timedelta(seconds=round((self._total - done) * elapsed / done))
-        rate = f"{self._finished_videos * 60 / elapsed:,.0f} a minute"
+        if self._knows_lengths:
+            rate = f"{done / elapsed:,.1f}x real time"
+        else:
+            rate = f"{self._finished_videos / elapsed:,.1f} a second"
         return f"{self._count()}, {rate}, {left} left"
 
     def _bar(self) -> Table:

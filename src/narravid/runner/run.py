@@ -38,11 +38,11 @@ class Runner:
         manifest = self.corpus.manifest
         manifest.recipes = {stage.name: stage.recipe for stage in stages}
         manifest.needs |= {s.name: (*s.needs, *filter(None, [s.unless])) for s in stages}
-        self.corpus.commit()
         for stage in stages:
-            if pending := self._pending(stage):
-                self._run_stage(stage, self._lengths(stage, pending))
+            pending = self._pending(stage)
             self.corpus.commit()
+            if pending:
+                self._run_stage(stage, self._lengths(stage, pending))
         self.corpus.tidy()
 
     def _pending(self, stage: Stage) -> list[str]:
@@ -77,10 +77,10 @@ class Runner:
         jobs = self._jobs(stage, lengths)
         running: dict[Future[Outcome], str] = {}
         last_commit, uncommitted = time.monotonic(), 0.0
-        with (
-            Progress(stage.title, lengths, is_shown=self.shows_progress) as progress,
-            Pool(workers) as pool,
-        ):
+        progress = Progress(
+            stage.title, lengths, knows_lengths=stage.name != MEDIA, is_shown=self.shows_progress
+        )
+        with progress, Pool(workers) as pool:
             while True:
                 for job in islice(jobs, 2 * workers - len(running)):
                     id = job.source.id
@@ -92,6 +92,7 @@ class Runner:
                     )
                     running[future] = id
                 if not running:
+                    self.corpus.commit()
                     return
                 try:
                     finished, _ = wait(running, timeout=1, return_when=FIRST_COMPLETED)

@@ -46,7 +46,7 @@ class Stage:
     run: Callable[[Job], Iterable[Any]]
     recipe: str
     # The tables that it reads, and their record types.
-    needs: Mapping[str, type] = field(default_factory=dict)
+    needs: Mapping[str, type[Any]] = field(default_factory=dict)
     # A stage whose records, where it has any, leave this one nothing to do.
     unless: str | None = None
 

@@ -1,0 +1,71 @@
+"""Linear layers that multiply in plain int8, with no calibration data.
+
+OpenVINO's fastest kernels want one fixed range for all inputs, which ruins a vision transformer:
+a few of its tokens are far larger than the rest. Dividing each token by its own peak first, and
+multiplying the result by it, gives those kernels a range that always fits.
+"""
+
+import copy
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_MIN_COSINE = 0.99
+
+
+class Int8Linear(nn.Module):
+    def __init__(self, linear: nn.Linear, *, follows_gelu: bool) -> None:
+        super().__init__()
+        weight = linear.weight.detach()
+        scale = weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / 127
+        self.weight = nn.Buffer((weight / scale).round().to(torch.int8))
+        self.scale = nn.Buffer(scale)
+        self.bias = linear.bias
+        self.follows_gelu = follows_gelu
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        # OpenVINO fuses a product of values rounded like this and int8 weights into one kernel.
+        if self.follows_gelu:
+            # A GELU never goes below -0.17, so most of the 256 levels can be positive.
+            peak = inputs.amax(dim=-1, keepdim=True).clamp(min=0.85)
+            levels = (1 / 212, 43, 0, 255)
+        else:
+            peak = inputs.abs().amax(dim=-1, keepdim=True).clamp(min=1e-6)
+            levels = (1 / 127, 0, -128, 127)
+        rounded = torch.fake_quantize_per_tensor_affine(inputs * peak.reciprocal(), *levels)
+        outputs = functional.linear(rounded, self.weight.float() * self.scale) * peak
+        return outputs if self.bias is None else outputs + self.bias
+
+
+@torch.no_grad()
+def try_int8_linears(tower: Any) -> bool:
+    """Give an image tower these layers, unless its embeddings would suffer. Say if it has them."""
+    vision = tower.model.vision_model
+    if not hasattr(vision, "encoder"):
+        return False
+    pictures = _test_pictures(side=tower.shapes()[0][1])
+    expected = tower(pictures)
+    exact, vision.encoder = vision.encoder, copy.deepcopy(vision.encoder)
+    _replace_linears(vision.encoder)
+    if functional.cosine_similarity(tower(pictures), expected).mean() >= _MIN_COSINE:
+        return True
+    vision.encoder = exact
+    return False
+
+
+def _test_pictures(side: int) -> Tensor:
+    """Coloured blocks of four sizes."""
+    random = torch.Generator().manual_seed(0)
+    grids = (torch.rand(1, 3, cells, cells, generator=random) for cells in (2, 4, 8, 16))
+    pictures = torch.cat([functional.interpolate(grid, side) for grid in grids])
+    return (255 * pictures).to(torch.uint8).permute(0, 2, 3, 1)
+
+
+def _replace_linears(layers: nn.Module) -> None:
+    for parent in list(layers.modules()):
+        has_gelu = "gelu" in type(getattr(parent, "activation_fn", None)).__name__.lower()
+        for name, child in parent.named_children():
+            if isinstance(child, nn.Linear):
+                setattr(parent, name, Int8Linear(child, follows_gelu=has_gelu and name == "fc2"))

@@ -1,0 +1,115 @@
+"""The command line's output, exit statuses and messages."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from support import flags, run
+
+import narravid
+
+TEXT_ONLY = ("--skip", "speech,features,qa")
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys, narravid.cli; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "cyclopts" in loaded
+    assert not {"numpy", "torch", "lance", "av", "pydantic"} & set(loaded.split())
+    assert "--max-pause-seconds" in run("build", "--help").stdout
+
+
+def test_build_search_and_export(videos, tmp_path, quick):
+    corpus = tmp_path / "corpus"
+    built = run("build", videos, "-o", corpus, *flags(quick), "--json")
+    assert (built.returncode, json.loads(built.stdout)["clips"]) == (0, 3)
+    (hit,) = json.loads(run("search", corpus, "dough", "--by", "speech", "--json").stdout)
+    assert hit.pop("score") > 0
+    assert hit == {
+        "video_id": "bread",
+        "path": str(videos / "bread.mp4"),
+        "start": 0.2,
+        "end": 1.8,
+        "text": "Knead the dough on the board.",
+    }
+    assert "bread  00:00.2-00:01.8  Knead" in run("search", corpus, "dough", "--by=speech").stdout
+    assert run("export", corpus, "npy", tmp_path / "out").stdout == "Wrote 3 files\n"
+
+
+def test_only_typed_flags_override_what_the_corpus_remembers(videos, tmp_path):
+    run("build", videos, "-o", tmp_path / "corpus", *TEXT_ONLY, "--clips", "lines")
+    run("build", "-o", tmp_path / "corpus", *TEXT_ONLY, "--language", "English")
+    settings = narravid.status(tmp_path / "corpus").settings
+    assert (settings["clips"], settings["language"]) == ("lines", "en")
+
+
+def test_exit_status_tells_some_failures_from_all(videos, tmp_path):
+    (bad := videos / "[red]\x1b[2J.mp4").touch()
+    some = run("build", videos, "-o", tmp_path / "some", *TEXT_ONLY)
+    assert some.returncode == 3
+    assert "[red]\ufffd[2J.mp4\n    empty_file" in some.stdout
+    assert run("build", bad, "-o", tmp_path / "all", *TEXT_ONLY).returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("build videos", 2, "--output"),
+        ("build nowhere -o corpus", 2, "cannot read nowhere"),
+        ("build empty -o corpus", 1, "no videos found in empty"),
+        ("build -o corpus", 1, "is not a corpus"),
+        ("build videos -o videos/bread.srt/corpus", 1, "cannot write"),
+        ("build videos -o corpus --skip sound", 2, "'speech', 'features' or 'qa'"),
+        ("build videos -o corpus --language klingonese", 2, "unknown language"),
+        ("build videos -o corpus --max-clip-seconds nan", 2, "max_clip_seconds cannot be nan"),
+        ("build videos -o corpus --preset papers", 2, "did you mean paper?"),
+        ("build videos -o corpus --encoder ./empty", 1, "has no config.json"),
+        ("build videos -o corpus --encoder nobody/nothing", 1, "cannot fetch the model nobody/"),
+        ("status empty", 1, "is not a corpus"),
+        ("search empty  --by sound", 2, "sound"),
+        ("export empty json out", 2, "did you mean jsonl?"),
+    ],
+)
+def test_a_mistake_gets_a_message(videos, tmp_path, arguments, status, message):
+    (tmp_path / "empty").mkdir()
+    offline = os.environ | {"HF_HUB_OFFLINE": "1"}
+    result = run(*arguments.split(" "), cwd=tmp_path, env=offline)
+    assert (result.returncode, result.stdout) == (status, "")
+    assert message in result.stderr
+    assert not (tmp_path / "corpus").exists()
+
+
+def test_a_first_build_without_a_network_says_so(videos, tmp_path):
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    result = run("build", videos, "-o", tmp_path / "corpus", env=offline)
+    assert result.returncode == 1
+    assert "cannot fetch the model google/siglip2" in result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_settings_file_reads_the_same_however_it_is_saved(videos, tmp_path, encoding):
+    config = tmp_path / "settings.toml"
+    text = 'max-clip-seconds = 7\nclips = "lines"\nskip = ["speech", "features", "qa"]\n'
+    config.write_text(text, encoding=encoding, newline="\r\n")
+    settings = narravid.build(
+        videos, tmp_path / "corpus", config=config, clips="sentences"
+    ).settings
+    assert (settings["max_clip_seconds"], settings["clips"]) == (7, "sentences")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("langauge = 'en'", "did you mean language?"),
+        ("language = en", "not valid TOML.*line 1"),
+        ("workers = -1", "workers cannot be -1"),
+        ("workers = " + "[" * 5000, "not valid TOML"),
+    ],
+    ids=["misspelt", "unquoted", "out of range", "nested"],
+)
+def test_a_wrong_settings_file_is_refused(videos, tmp_path, text, message):
+    (tmp_path / "settings.toml").write_text(text)
+    with pytest.raises(narravid.UsageError, match=message):
+        narravid.build(videos, tmp_path / "corpus", config=tmp_path / "settings.toml")

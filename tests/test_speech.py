@@ -1,0 +1,85 @@
+"""Speech recognition, with the real Whisper."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import jiwer
+import numpy as np
+import pytest
+from conftest import DEMO
+from support import videos_of
+from synthetic import AUDIO_RATE, write_video
+
+import narravid
+from narravid.media import read_audio
+from narravid.models.hardware import Hardware
+from narravid.models.whisper import whisper
+from narravid.narration.speech import recognise
+from narravid.narration.subtitles import read_subtitles
+
+pytestmark = pytest.mark.xdist_group("real models")
+
+PLAIN = jiwer.Compose([jiwer.ToLowerCase(), jiwer.RemovePunctuation(), jiwer.wer_default])
+
+
+def base():
+    return whisper("openai/whisper-base", Hardware())
+
+
+def text_of(cues):
+    return " ".join(cue.text for cue in cues)
+
+
+def test_an_accent_is_not_taken_for_a_language(real_data, tmp_path):
+    files = [real_data / "narrated" / f"firstaid_{name}.mp4" for name in ("fever", "fainting")]
+    narravid.build(files, tmp_path, skip="features,qa")
+    languages = {id: video.language for id, video in videos_of(tmp_path).items()}
+    assert languages == {"firstaid_fever": "en", "firstaid_fainting": "ar"}
+    assert "thermometer" in narravid.search(tmp_path, "thermometer")[0].text
+    with narravid.Corpus.open(tmp_path) as corpus:
+        first = next(corpus.clips(["firstaid_fever"]))
+    assert first.text.startswith("If you think")
+    assert first.start > 7  # after the opening tune
+
+
+def test_music_gives_no_words(real_data, tmp_path):
+    files = [real_data / "narrated" / n for n in ("cooking_quesadillas.webm", "fitness_pushup.mp4")]
+    assert narravid.build(files, tmp_path, skip="features,qa").clips == 0
+
+
+def test_noise_gives_no_words(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.2, 10 * AUDIO_RATE).astype(np.float32)
+    video = write_video(tmp_path / "noise.mp4", 10, audio=noise)
+    assert narravid.build(video, tmp_path / "corpus", skip="features,qa").clips == 0
+
+
+def test_a_long_recording_keeps_its_words_and_times():
+    """The voice lies across the point where one stretch of sound ends and the next begins."""
+    silence = [np.zeros(AUDIO_RATE, np.float32)] * 232
+    transcript = recognise([*silence, *read_audio(DEMO / "tea.mp4", print)], base, None, print)
+    expected = read_subtitles(DEMO / "tea.en.srt")
+    assert jiwer.wer(text_of(expected), text_of(transcript.cues), PLAIN, PLAIN) < 0.08
+    assert transcript.cues[-1].start == pytest.approx(232 + expected[-1].start, abs=0.3)
+    words = [word for cue in transcript.cues for word in cue.words]
+    assert all(one.start <= other.start for one, other in pairwise(words))
+
+
+@pytest.mark.parametrize("loops_for_ever", [False, True])
+def test_a_loop_is_read_again_and_never_kept(monkeypatch, loops_for_ever):
+    real, calls, problems = base().read, [], []
+
+    def read(*arguments, **options):
+        calls.append(readings := real(*arguments, **options))
+        if loops_for_ever or len(calls) == 1:
+            return [replace(r, text="and stir " * 20, tokens=r.tokens[:2] * 20) for r in readings]
+        return readings
+
+    monkeypatch.setattr(base(), "read", read)
+    sound = list(read_audio(DEMO / "tea.mp4", print))[:8]
+    transcript = recognise(sound, base, "en", problems.append)
+    if loops_for_ever:
+        assert transcript is None
+        assert problems[0].cause == "unclear_speech"
+    else:
+        assert "kettle" in text_of(transcript.cues)
+        assert not problems

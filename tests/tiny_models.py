@@ -1,0 +1,69 @@
+"""Tiny models with random weights, in the layouts of the real ones."""
+
+import string
+
+import torch
+import transformers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+_TOWER = {
+    "hidden_size": 32,
+    "intermediate_size": 64,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+}
+_VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "stop", *string.ascii_lowercase, "[SEP]"]
+
+
+def _save_tokenizer(folder):
+    tokenizer = Tokenizer(models.WordLevel({t: i for i, t in enumerate(_VOCABULARY)}, "[UNK]"))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single="[CLS] $A [SEP]", special_tokens=[("[CLS]", 2), ("[SEP]", len(_VOCABULARY) - 1)]
+    )
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, pad_token="[PAD]", unk_token="[UNK]"
+    ).save_pretrained(folder)
+
+
+def _configs(config_class, **extra):
+    text = _TOWER | {"vocab_size": len(_VOCABULARY), "max_position_embeddings": 16}
+    ids = {"pad_token_id": 0, "bos_token_id": 2, "eos_token_id": len(_VOCABULARY) - 1}
+    vision = _TOWER | {"image_size": 32, "patch_size": 8}
+    return config_class(text_config=text | ids, vision_config=vision, **extra)
+
+
+def write_siglip(folder, seed=0):
+    torch.manual_seed(seed)
+    transformers.SiglipModel(_configs(transformers.SiglipConfig)).save_pretrained(folder)
+    transformers.SiglipImageProcessorPil(size={"height": 32, "width": 32}).save_pretrained(folder)
+    _save_tokenizer(folder)
+    return folder
+
+
+def write_clip(folder):
+    torch.manual_seed(0)
+    config = _configs(transformers.CLIPConfig, projection_dim=24)
+    transformers.CLIPModel(config).save_pretrained(folder)
+    transformers.CLIPImageProcessorPil(
+        size={"shortest_edge": 32}, crop_size={"height": 32, "width": 32}
+    ).save_pretrained(folder)
+    _save_tokenizer(folder)
+    return folder
+
+
+def write_punctuator(folder):
+    """A token classifier that is wired to end a sentence after the word "stop"."""
+    labels = {0: "0", 1: ".", 2: ","}
+    config = transformers.BertConfig(**_TOWER, vocab_size=len(_VOCABULARY), id2label=labels)
+    model = transformers.BertForTokenClassification(config)
+    with torch.no_grad():
+        for name, weight in model.named_parameters():
+            weight.fill_("LayerNorm.weight" in name)
+        model.bert.embeddings.word_embeddings.weight[_VOCABULARY.index("stop"), 0] = 1
+        model.classifier.weight[1, 0] = 3
+        model.classifier.bias[0] = 5
+    model.save_pretrained(folder)
+    _save_tokenizer(folder)
+    return folder
