@@ -1,8 +1,9 @@
 """A text-to-text model such as T5, run by CTranslate2."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
 from narravid.models.checkpoints import find_checkpoint
 from narravid.models.hardware import Hardware, ctranslate2_hardware, ctranslate2_type
@@ -11,6 +12,16 @@ from narravid.workers import thread_count
 
 MAX_INPUT_TOKENS = 512
 MAX_OUTPUT_TOKENS = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Marker:
+    """A token that was added to a model's vocabulary, such as <hl>. No text turns into one."""
+
+    token: str
+
+
+Prompt = str | tuple[str | Marker, ...]
 
 
 class TextToText:
@@ -30,27 +41,60 @@ class TextToText:
                 inter_threads=thread_count() if hardware.device == "cpu" else 1,
                 intra_threads=1,
             )
-        self._tokenizer.enable_truncation(MAX_INPUT_TOKENS)
+        self.name = name
+        self._markers = {t.content for t in self._tokenizer.get_added_tokens_decoder().values()}
+        *self._opening, self._closing = self._tokenizer.encode("").tokens
         self._batch_size = 16 if hardware.device == "cpu" else 128
 
+    def knows(self, marker: Marker) -> bool:
+        return self._tokenizer.token_to_id(marker.token) is not None
+
     def generate(
-        self, prompts: Sequence[str], *, beams: int, banned: Sequence[str] = ()
+        self, prompts: Sequence[Prompt], *, beams: int, banned: Sequence[str] = ()
     ) -> list[list[str]]:
         """The text of every beam for each prompt, likeliest first, without the `banned` words."""
+        return [list(map(self._text, found)) for found in self._search(prompts, beams, banned)]
+
+    def generate_items(self, prompts: Sequence[Prompt], *, ended_by: Marker) -> list[list[str]]:
+        """The items of each prompt's greedy output. One that lacks its end marker was cut off."""
+        return [list(self._items(best, ended_by)) for (best,) in self._search(prompts, beams=1)]
+
+    def _search(
+        self, prompts: Sequence[Prompt], beams: int, banned: Sequence[str] = ()
+    ) -> list[list[list[str]]]:
         results = self._translator.translate_batch(
-            [encoding.tokens for encoding in self._tokenizer.encode_batch(list(prompts))],
+            list(map(self._input, prompts)),
             beam_size=beams,
             num_hypotheses=beams,
-            suppress_sequences=[
-                self._tokenizer.encode(word, add_special_tokens=False).tokens for word in banned
-            ],
+            suppress_sequences=list(map(self._tokens, banned)),
             max_decoding_length=MAX_OUTPUT_TOKENS,
             max_batch_size=self._batch_size,
         )
-        return [list(map(self._text, result.hypotheses)) for result in results]
+        return [result.hypotheses for result in results]
+
+    def _input(self, prompt: Prompt) -> list[str]:
+        parts = [prompt] if isinstance(prompt, str) else prompt
+        tokens = [*self._opening, *chain.from_iterable(map(self._tokens, parts))]
+        return [*tokens[: MAX_INPUT_TOKENS - 1], self._closing]
+
+    def _tokens(self, part: str | Marker) -> list[str]:
+        if isinstance(part, Marker):
+            return [part.token]
+        tokens: list[str] = []
+        for token in self._tokenizer.encode(part, add_special_tokens=False).tokens:
+            # The tokenizer finds markers in text too. There they are spelled out instead.
+            tokens += list(token.strip()) if token.strip() in self._markers else [token]
+        return tokens
+
+    def _items(self, tokens: list[str], ended_by: Marker) -> Iterator[str]:
+        start = 0
+        for end, token in enumerate(tokens):
+            if token == ended_by.token:
+                yield self._text(tokens[start:end])
+                start = end + 1
 
     def _text(self, tokens: list[str]) -> str:
-        ids = [self._tokenizer.token_to_id(token) or 0 for token in tokens]
+        ids = [self._tokenizer.token_to_id(t) or 0 for t in tokens if t not in self._markers]
         return self._tokenizer.decode(ids).strip()
 
 

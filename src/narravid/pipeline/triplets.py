@@ -2,24 +2,25 @@
 
 from collections.abc import Iterator
 
-from narravid.errors import Cause, Problem
+from narravid.errors import Cause, Problem, UsageError
+from narravid.models.chat import ChatServer, chat_server
+from narravid.models.checkpoints import identity
 from narravid.models.hardware import Hardware
 from narravid.models.reader import reader
 from narravid.models.seq2seq import text_to_text
+from narravid.questions.generators import Generator
+from narravid.questions.generators.local import LocalGenerator
+from narravid.questions.generators.paper import PaperGenerator
+from narravid.questions.generators.rules import RuleGenerator
+from narravid.questions.generators.server import ServerGenerator
 from narravid.questions.triplets import make_triplets
 from narravid.records import Triplet
 from narravid.runner.stage import Job
+from narravid.settings import RunOptions, Settings
 
 
 def write_triplets(
-    job: Job,
-    *,
-    sentences: str,
-    question_model: str,
-    reader_model: str,
-    per_sentence: int,
-    beams: int,
-    hardware: Hardware,
+    job: Job, *, sentences: str, settings: Settings, options: RunOptions, hardware: Hardware
 ) -> Iterator[Triplet]:
     if not (clips := job.inputs[sentences]):
         return
@@ -27,10 +28,45 @@ def write_triplets(
         message = f"no triplets: the question generator knows English, and this is in {language}"
         job.report(Problem(Cause.UNSUPPORTED_LANGUAGE, message))
         return
-    yield from make_triplets(
-        clips,
-        reader(reader_model, hardware),
-        text_to_text(question_model, hardware),
-        per_sentence=per_sentence,
-        beams=beams,
-    )
+    generator = _generator(settings, options, hardware)
+    yield from make_triplets(clips, generator, reader(settings.reader_model, hardware))
+
+
+def generator_recipe(settings: Settings) -> list[object]:
+    """What the chosen generator's output depends on, besides the reader that all of them use."""
+    writer, limit = settings.question_model, settings.answers_per_sentence
+    match settings.generator:
+        case "local":
+            return ["local", identity(writer), limit, settings.question_beams]
+        case "paper":
+            extractor = settings.answer_model
+            return ["paper", identity(extractor), identity(writer), settings.question_beams]
+        case "rules":
+            return ["rules", limit]
+        case "server":
+            # The name is the server's own, even if it looks like a folder here.
+            return ["server", writer, limit]
+
+
+def _generator(settings: Settings, options: RunOptions, hardware: Hardware) -> Generator:
+    chooser, limit = reader(settings.reader_model, hardware), settings.answers_per_sentence
+    match settings.generator:
+        case "local":
+            writer = text_to_text(settings.question_model, hardware)
+            return LocalGenerator(chooser, writer, limit, settings.question_beams)
+        case "paper":
+            extractor = text_to_text(settings.answer_model, hardware)
+            writer = text_to_text(settings.question_model, hardware)
+            return PaperGenerator(extractor, writer, settings.question_beams)
+        case "rules":
+            return RuleGenerator(chooser, limit)
+        case "server":
+            return ServerGenerator(chooser, _server(settings, options), limit)
+
+
+def _server(settings: Settings, options: RunOptions) -> ChatServer:
+    if settings.question_model == Settings().question_model:
+        raise UsageError(
+            "the server generator needs question_model: the model's name on the server"
+        )
+    return chat_server(options.server_url, settings.question_model, options.server_requests)

@@ -40,3 +40,18 @@ EMPTY_NOUNS = _words(
     """bit lot lots little couple kind sort type thing things stuff way ways time times course fact
     example rest end same more most much many few less video channel next last whole"""
 )
+
+# Verbs of handiwork and of captions, by which rules know a verb without a tagger.
+ACTIONS = _words(
+    """add apply attach bake beat begin blend boil bring brush build carry catch check chop clean
+    close combine connect continue cook cover cut dip drain draw drill drink drive drop dry eat
+    fill finish flip fold fry get give glue grab grate heat hit hold insert install keep kick knead
+    lay leave lift line look make mash measure melt mix move open paint peel pick place plant play
+    pour prepare press pull push put read remove reserve ride rinse roll rub run sand scoop screw
+    season serve set sew shake show sing sit slice slide spray spread sprinkle squeeze stand start
+    stir take talk throw tie tighten top transfer trim turn use walk wash watch wear whisk wipe
+    wrap write"""
+)
+PEOPLE = _words(
+    "man men woman women boy boys girl girls child children kid kids person people guy lady chef"
+)
