@@ -27,8 +27,7 @@ from narravid.models.runtime import loading
 from narravid.models.seq2seq import TextToText
 from narravid.narration.subtitles import read_subtitles
 from narravid.questions.answers import Answer
-from narravid.questions.checks import EXAM_WORDS
-from narravid.questions.triplets import prompt_for
+from narravid.questions.generators.local import EXAM_WORDS, prompt_for
 from narravid.vectors import unit
 from narravid.workers import available_cores
 

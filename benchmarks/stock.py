@@ -33,7 +33,8 @@ def batches(items, size):
 
 def frames_of(video):
     width, height = video["width"], video["height"]
-    arguments = ["-i", video["path"], "-vf", "fps=1", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    output = ["-s", f"{width}x{height}", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    arguments = ["-i", video["path"], "-vf", "fps=1", *output]
     with subprocess.Popen(["ffmpeg", "-v", "error", *arguments], stdout=subprocess.PIPE) as ffmpeg:
         while frame := ffmpeg.stdout.read(width * height * 3):
             yield np.frombuffer(frame, np.uint8).reshape(height, width, 3)

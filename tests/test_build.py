@@ -15,7 +15,7 @@ import narravid
 def corpus(tmp_path, videos, quick, capsys):
     narravid.build(videos, tmp_path / "corpus", **quick)
     assert work_done(capsys) == dict.fromkeys(
-        ["Opening", "Subtitles", "Sentences", "Features", "Index"], 3
+        ["Opening", "Subtitles", "Sentences", "Features", "Index", "Visibility", "Duplicates"], 3
     )
     return tmp_path / "corpus"
 
@@ -45,7 +45,7 @@ def test_a_new_video_changes_no_other(corpus, videos, quick, capsys):
 def test_changed_subtitles_leave_the_features(corpus, videos, quick, capsys):
     write_srt(videos / "bread.srt", [(1, 2, "Bake the loaf.")])
     narravid.build([], corpus, **quick)
-    assert work_done(capsys) == {"Subtitles": 1, "Sentences": 1, "Index": 1}
+    assert work_done(capsys) == {"Subtitles": 1, "Sentences": 1, "Index": 1, "Visibility": 1}
     assert clips_of(corpus, "bread") == [(1, 2, "Bake the loaf.")]
     assert narravid.search(corpus, "dough", by="speech") == []
 
@@ -72,7 +72,7 @@ def test_a_changed_video_keeps_no_old_features_even_if_they_are_skipped(corpus, 
 
 def test_a_setting_redoes_its_own_stages_and_is_remembered(corpus, quick, capsys):
     narravid.build([], corpus, **quick, max_clip_seconds=1)
-    assert work_done(capsys) == {"Sentences": 3, "Index": 3}
+    assert work_done(capsys) == {"Sentences": 3, "Index": 3, "Visibility": 3}
     assert narravid.build([], corpus, **quick).clips == 6
     assert work_done(capsys) == {}
 
@@ -80,7 +80,7 @@ def test_a_setting_redoes_its_own_stages_and_is_remembered(corpus, quick, capsys
 def test_each_encoder_has_its_own_stream(corpus, quick, tiny_model, capsys):
     first = contents(corpus)
     narravid.build([], corpus, skip=quick["skip"], encoder=tiny_model("clip"))
-    assert work_done(capsys) == {"Features": 3, "Index": 3}
+    assert work_done(capsys) == {"Features": 3, "Index": 3, "Visibility": 3, "Duplicates": 3}
     with narravid.Corpus.open(corpus) as opened:
         assert {rows.shape[1] for _, rows in opened.all_features()} == {24}
     assert narravid.search(corpus, "a", model=quick["encoder"]) != narravid.search(corpus, "a")
@@ -133,7 +133,56 @@ def test_relative_and_linked_paths_are_the_same_videos(corpus, videos, quick, mo
     assert work_done(capsys) == {}
     (videos.parent / "alias.mp4").symlink_to(videos / "bread.mp4")
     assert narravid.build("../alias.mp4", "../corpus", **quick).videos == 3
-    assert clips_of(corpus, "bread") == [(0.2, 1.8, NARRATION["bread"])]
+    assert videos_of(corpus)["bread"].path == videos / "bread.mp4"
+
+
+def test_a_corpus_named_through_a_link_and_dots_is_in_one_place(videos, tmp_path):
+    (tmp_path / "a" / "b").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(tmp_path / "a" / "b")
+    narravid.build(videos, tmp_path / "link" / ".." / "corpus", skip="speech,features,qa")
+    assert narravid.status(tmp_path / "a" / "corpus").clips == 3
+
+
+def test_videos_that_swap_names_keep_their_ids(corpus, videos, quick, capsys):
+    before = contents(corpus)
+    for old, new in [("bread", "spare"), ("tyre", "bread"), ("spare", "tyre")]:
+        for suffix in (".mp4", ".srt"):
+            (videos / f"{old}{suffix}").rename(videos / f"{new}{suffix}")
+    narravid.build(videos, corpus, **quick)
+    assert work_done(capsys) == {"Subtitles": 2}
+    assert contents(corpus) == before
+
+
+def test_another_video_under_a_known_name_is_told_by_its_info_file(videos, tmp_path):
+    for id, seconds in [("first", 2), ("second", 8)]:
+        write_video(videos / "bread.mp4", seconds)
+        (videos / "bread.info.json").write_text(json.dumps({"id": id}))
+        narravid.build(videos, tmp_path / "corpus", skip="speech,features,qa")
+    held = videos_of(tmp_path / "corpus")
+    assert (held["first"].path, held["first"].duration, held["second"].duration) == (None, 2, 8)
+
+
+def test_exported_subtitles_beside_the_videos_are_not_input(corpus, videos, quick):
+    narravid.export(corpus, "subtitles", videos)
+    write_srt(videos / "bread.srt", [(1, 2, "Bake the loaf.")])
+    narravid.build(videos, corpus, **quick)
+    assert clips_of(corpus, "bread") == [(1, 2, "Bake the loaf.")]
+
+
+def test_a_cut_off_subtitle_file_gives_way_to_the_next(videos, tmp_path):
+    whole = (videos / "tyre.srt").read_text().encode("utf-16")
+    (videos / "bread.en.srt").write_bytes(whole[:-1])
+    status = narravid.build(videos, tmp_path / "corpus", skip="speech,features,qa")
+    assert status.warnings[0].cause.startswith("damaged: bread.en.srt")
+    assert clips_of(tmp_path / "corpus", "bread")[0][2] == NARRATION["bread"]
+
+
+def test_subtitles_left_out_for_their_language_are_reported(videos, tmp_path):
+    (videos / "bread.srt").rename(videos / "bread.de.srt")
+    status = narravid.build(videos, tmp_path / "corpus", skip="speech,features,qa", language="en")
+    assert [(video.id, video.problems[0].cause) for video in status.warnings] == [
+        ("bread", "unsupported_language")
+    ]
 
 
 def test_remove_forgets_a_video_and_leaves_its_file(corpus, videos):

@@ -1,13 +1,17 @@
 """The default models, end to end."""
 
 import os
+import shutil
 
+import numpy as np
 import pytest
 from conftest import DEMO
-from support import clips_of, run, write_srt
+from PIL import Image, ImageDraw
+from support import clips_of, run, work_done, write_srt
 from synthetic import write_video
 
 import narravid
+from narravid.media import sample_frames
 
 pytestmark = pytest.mark.xdist_group("real models")
 
@@ -28,8 +32,9 @@ def test_unpunctuated_captions_become_sentences(demo):
 def test_triplets_ask_about_their_sentences(demo):
     with narravid.Corpus.open(demo) as corpus:
         triplets = list(corpus.triplets())
-        clips = {(c.video_id, c.start, c.end): c.text for c in corpus.clips()}
+        clips = {(c.video_id, c.shown_start, c.shown_end): c.text for c in corpus.clips()}
     assert {triplet.video_id for triplet in triplets} == {"pizza", "seed", "tea"}
+    assert len(triplets) >= 6
     for triplet in triplets:
         assert triplet.answer in clips[triplet.video_id, triplet.start, triplet.end]
         assert triplet.question.endswith("?")
@@ -63,3 +68,87 @@ def test_sentence_ends_on_iwslt(real_data, tmp_path):
     f1 = 2 * len(found & actual) / (len(found) + len(actual))
     print(f"sentence-end F1: {f1:.3f}")
     assert f1 >= 0.78
+
+
+def test_what_is_shown_is_visible_and_a_farewell_is_not(demo):
+    with narravid.Corpus.open(demo) as corpus:
+        *steps, farewell = corpus.clips(["tea"])
+    assert sum(step.visible for step in steps) >= 4
+    assert farewell.visibility < 0.1
+
+
+def test_a_threshold_changes_what_is_kept_and_recomputes_nothing(demo, tmp_path, capsys):
+    corpus = shutil.copytree(demo, tmp_path / "corpus")
+    before = narravid.status(corpus)
+    after = narravid.build([], corpus, min_answer_visibility=1)
+    assert work_done(capsys) == {}
+    rejected = [s.triplet_statistics.rejected.get("answer_not_visible", 0) for s in (before, after)]
+    assert (after.triplets, rejected[1]) == (0, rejected[0] + before.triplets)
+
+
+def stills(path, pictures, sentences):
+    """A video of each picture for 12 s, with a sentence in the middle of each."""
+    write_video(
+        path,
+        12 * len(pictures),
+        size=(640, 360),
+        fps=1,
+        paint=lambda seconds, *_: np.asarray(pictures[int(seconds // 12)]),
+    )
+    cues = [(12 * n + 4, 12 * n + 8, text) for n, text in enumerate(sentences)]
+    write_srt(path.with_suffix(".srt"), cues)
+
+
+def demo_frame(name, second):
+    frames = sample_frames(DEMO / name, second + 1, rate=1, width=640, height=360, report=print)
+    return Image.fromarray(list(frames)[-1])
+
+
+def written_on(picture, text, *, height, size):
+    picture = picture.copy()
+    options = {"anchor": "mm", "stroke_width": 2, "stroke_fill": "black", "font_size": size}
+    ImageDraw.Draw(picture).text((320, height), text, **options)
+    return picture
+
+
+def test_words_on_screen_do_not_make_a_sentence_visible(tmp_path):
+    step, plea = "Cut a slice of lemon on a board.", "Don't forget to subscribe!"
+    lemon, cat, blank = (
+        demo_frame("tea.mp4", 17),
+        demo_frame("pizza.mp4", 20),
+        Image.new("RGB", (640, 360), "navy"),
+    )
+    cases = {
+        "shown": (lemon, step),
+        "absent": (cat, step),
+        "card": (written_on(blank, step, height=180, size=40), step),
+        "caption": (written_on(cat, step, height=330, size=26), step),
+        "plea": (written_on(lemon, plea, height=60, size=44), plea),
+    }
+    for name, (picture, sentence) in cases.items():
+        stills(tmp_path / "in" / f"{name}.mp4", [picture], [sentence])
+    narravid.build(tmp_path / "in", tmp_path / "corpus", skip="qa")
+    with narravid.Corpus.open(tmp_path / "corpus") as corpus:
+        assert [clip.video_id for clip in corpus.clips() if clip.visible] == ["shown"]
+
+
+def test_a_step_said_early_moves_to_where_it_is_shown(tmp_path):
+    video = tmp_path / "in" / "early.mp4"
+    stills(video, [demo_frame("seed.mp4", 22), demo_frame("tea.mp4", 17)], [])
+    cues = [(1, 4, "The sunflower grows in its pot."), (7, 11, "Cut a slice of lemon on a board.")]
+    write_srt(video.with_suffix(".srt"), cues)
+    narravid.build(video, tmp_path / "corpus", skip="qa")
+    with narravid.Corpus.open(tmp_path / "corpus") as corpus:
+        spans = [(c.start, c.end, c.shown_start, c.shown_end) for c in corpus.clips()]
+    assert spans == [(1, 4, 1, 4), (7, 11, 12, 16)]
+
+
+def test_whole_video_captions_give_triplets(tmp_path):
+    (tmp_path / "list.csv").write_text(
+        "video_id,sentence\ntea,a slice of lemon on a wooden board\n"
+    )
+    narravid.import_(tmp_path / "corpus", "msrvtt", tmp_path / "list.csv", videos=DEMO)
+    assert narravid.build([], tmp_path / "corpus").by_status["ok"] == 1
+    with narravid.Corpus.open(tmp_path / "corpus") as corpus:
+        spans = {(t.start, round(t.end)) for t in corpus.triplets(with_rejected=True)}
+    assert spans == {(0, 26)}

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from support import write_srt
+from support import contents, write_srt
 from synthetic import write_video
 
 import narravid
@@ -144,9 +144,23 @@ def test_an_export_replaces_only_its_own_untouched_files(corpus, tmp_path):
     assert (tmp_path / "clips.jsonl").read_text() == "edited"
 
 
-def test_an_export_drops_its_files_of_removed_videos(corpus, tmp_path):
+def test_an_export_deletes_nothing_and_says_what_is_left_over(corpus, tmp_path, caplog):
     copy = shutil.copytree(corpus, tmp_path / "corpus")
     narravid.export(copy, "npy", tmp_path / "out")
     narravid.remove(copy, "mute")
-    narravid.export(copy, "npy", tmp_path / "out")
-    assert {path.stem for path in (tmp_path / "out").glob("*.npy")} == {"kitchen", "lesson"}
+    assert len(narravid.export(copy, "npy", tmp_path / "out")) == 2
+    assert (tmp_path / "out" / "mute.npy").exists()
+    assert "remain, such as mute.npy" in caplog.text
+
+
+def test_records_keep_their_order_when_compaction_shuffles_rows(corpus, tmp_path):
+    import lance
+
+    copy = shutil.copytree(corpus, tmp_path / "corpus")
+    manifest = json.loads((copy / "narravid.json").read_text())
+    for name in manifest["versions"]:
+        rows = lance.dataset(path := copy / "tables" / f"{name}.lance").to_table()
+        shuffled = rows.take(np.random.default_rng(1).permutation(len(rows)))
+        manifest["versions"][name] = lance.write_dataset(shuffled, path, mode="overwrite").version
+    (copy / "narravid.json").write_text(json.dumps(manifest))
+    assert contents(copy) == contents(corpus)

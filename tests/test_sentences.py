@@ -49,11 +49,28 @@ def test_an_overlong_sentence_is_cut_at_its_comma():
         "Ask Dr. Lee about it.",
         "Add 2.5 tsp. of salt.",
         "Start at 5 p.m. and wait... then stir.",
+        "Use a 3 in. nail, see fig. 3 and vol. 2 there.",
+        '"Is it ready?" she asked.',
+        "Ask J. K. Rowling or the U.S. Army.",
+        "1. Crack the eggs.",
+        "ADD 2 TSP. OF SALT AND 4 OZ. OF MILK.",
+        "It is done. . . or not.",
+        "Il dit « bonjour. »",
         "Go to www.example.org now.",
     ],
 )
 def test_not_every_dot_ends_a_sentence(text):
     assert [found for *_, found in sentences([Cue(0, 4, f"{text} Next.")])] == [text, "Next."]
+
+
+def test_sentences_in_lower_case_end_at_their_full_stops():
+    assert len(sentences([Cue(0, 4, "fold it. then stir.")])) == 2
+
+
+def test_a_line_left_on_screen_is_one_clip():
+    assert sentences([Cue(0, 60, "Now let the dough rest.")]) == [
+        (0, 10, "Now let the dough rest.")
+    ]
 
 
 times = st.integers(0, 60_000).map(lambda milliseconds: milliseconds / 1000)

@@ -429,3 +429,22 @@ def test_language_tags_are_normalised(language, tags):
 )
 def test_language_is_english_unless_clearly_another(language, text):
     assert guess_language(text) == language
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Press [Save] and then click [File]."],
+        ["Fit the seal (ring) and turn it."],
+        ["Multiply 2 * ring size * 3."],
+        ["Flour: 200 grams.", "Flour: 20 more for the board."],
+    ],
+)
+def test_words_that_look_like_descriptions_or_labels_stay(read, lines):
+    assert [cue.text for cue in read(srt(*lines))] == lines
+
+
+def test_an_old_non_western_encoding_is_refused_not_misread(tmp_path):
+    (tmp_path / "a.srt").write_text(srt("Нарежьте лук мелко."), encoding="cp1251")
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read_subtitles(tmp_path / "a.srt")

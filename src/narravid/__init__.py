@@ -7,13 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from narravid.errors import CorpusError, ModelError, NarravidError, UsageError
-from narravid.settings import RunOptions, Settings
+from narravid.settings import Filters, RunOptions, Settings
 
 if TYPE_CHECKING:
     from narravid.corpus import Corpus
     from narravid.formats.export import export
     from narravid.pipeline.build import build
+    from narravid.pipeline.duplicates import duplicates
     from narravid.pipeline.housekeeping import relocate, remove
+    from narravid.pipeline.importing import import_
     from narravid.query.search import Hit, search
     from narravid.query.status import Status, status
     from narravid.records import Clip, Triplet, Video
@@ -26,6 +28,8 @@ _HOMES = {
     "Triplet": "records",
     "Video": "records",
     "build": "pipeline.build",
+    "duplicates": "pipeline.duplicates",
+    "import_": "pipeline.importing",
     "export": "formats.export",
     "relocate": "pipeline.housekeeping",
     "remove": "pipeline.housekeeping",
@@ -37,6 +41,7 @@ __all__ = [
     "Clip",
     "Corpus",
     "CorpusError",
+    "Filters",
     "Hit",
     "ModelError",
     "NarravidError",
@@ -47,7 +52,9 @@ __all__ = [
     "UsageError",
     "Video",
     "build",
+    "duplicates",
     "export",
+    "import_",
     "relocate",
     "remove",
     "search",

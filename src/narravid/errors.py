@@ -11,6 +11,7 @@ class Cause(StrEnum):
     DAMAGED = "damaged"
     EMPTY_FILE = "empty_file"
     NO_CUES = "no_cues"
+    NO_FEATURES = "no_features"
     NO_VIDEO = "no_video"
     NO_VIDEO_STREAM = "no_video_stream"
     NOT_MEDIA = "not_media"

@@ -14,6 +14,9 @@ SENTENCES = "sentences"
 CLIPS = "clips"
 TRIPLETS = "triplets"
 
+# The recipe of records that were imported. No setting or upstream change makes them out of date.
+IMPORTED = "imported"
+
 
 def features_of(stream: Stream) -> str:
     return f"features-{stream.key}"
@@ -21,6 +24,18 @@ def features_of(stream: Stream) -> str:
 
 def moments_of(stream: Stream) -> str:
     return f"moments-{stream.key}"
+
+
+def visibility_of(stream: Stream) -> str:
+    return f"visibility-{stream.key}"
+
+
+def answers_of(stream: Stream) -> str:
+    return f"answers-{stream.key}"
+
+
+def copies_of(stream: Stream) -> str:
+    return f"copies-{stream.key}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +53,9 @@ class Entry:
     failed: bool = False
     problems: tuple[Problem, ...] = ()
 
+    def follows(self, recipe: str) -> bool:
+        return self.recipe in (recipe, IMPORTED)
+
     @property
     def is_worth_retrying(self) -> bool:
         return self.failed and self.problems[-1].cause.is_transient
@@ -50,11 +68,13 @@ def judge(
     current = [
         entry
         for stage, recipe in recipes.items()
-        if (entry := entries.get(stage)) and entry.recipe == recipe
+        if (entry := entries.get(stage)) and entry.follows(recipe)
     ]
     # Several stages can trip over the same damage.
     first_of_each: dict[object, Problem] = {}
-    for entry in current:
+    # Skipping a stage that failed does not hide why it did.
+    skipped = [entry for entry in entries.values() if entry.failed and entry.stage not in recipes]
+    for entry in current + skipped:
         for problem in entry.problems:
             first_of_each.setdefault(
                 problem.cause if problem.cause in _LOSSES else problem, problem

@@ -14,6 +14,8 @@ from narravid.digests import digest
 from narravid.errors import Problem
 
 Halves = NDArray[np.float16]
+BLOCK_ROWS = 32
+
 VideoStatus = Literal["ok", "partial", "failed", "pending"]
 
 
@@ -31,6 +33,8 @@ class Source:
     """What is known of a video before it is opened: where it lies, and what a list says of it."""
 
     id: str
+    # Counts up as videos are added, so that the first of several copies stays the original.
+    number: int = 0
     file: FileState | None = None
     subtitle_files: tuple[FileState, ...] = ()
     info_file: FileState | None = None
@@ -38,10 +42,13 @@ class Source:
     title: str | None = None
     views: int | None = None
     stated_language: str | None = None
+    stated_duration: float | None = None
     split: str | None = None
     task: str | None = None
     category: str | None = None
     rank: int | None = None
+    # The benchmarks that hold this video too.
+    overlaps: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +72,7 @@ class Cue:
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """A video as it is displayed, after rotation and pixel shape."""
+    """A video as it is displayed, after rotation and pixel shape. Without a file, 0 is unknown."""
 
     duration: float
     width: int
@@ -84,16 +91,19 @@ class Media:
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """All that is said in a video, and where it came from."""
+    """All that is said in a video, and where it came from. Captions describe the whole video."""
 
     language: str
-    origin: Literal["file", "track", "speech"]
+    origin: Literal["file", "track", "speech", "captions"]
     cues: tuple[Cue, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Clip:
-    """A sentence, or a subtitle line, and the span in which it is spoken."""
+    """A sentence, or a subtitle line, and the span in which it is spoken.
+
+    The last four fields come from its `Sighting`, and are None where there are no features.
+    """
 
     video_id: str
     start: float
@@ -101,6 +111,9 @@ class Clip:
     text: str
     language: str
     visibility: float | None = None
+    visible: bool | None = None
+    shown_start: float | None = None
+    shown_end: float | None = None
 
     @property
     def id(self) -> str:
@@ -126,8 +139,28 @@ class Triplet:
 
 
 @dataclass(frozen=True, slots=True)
+class Sighting:
+    """How likely it is, from 0 to 1, that a clip or an answer can be seen, and where best."""
+
+    visibility: float | None
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """Another video with the same footage, for as long as its features have this digest."""
+
+    other_id: str
+    other_features: str
+
+
+@dataclass(frozen=True, slots=True)
 class Stream:
-    """The feature rows of one exact encoder. A corpus can hold several."""
+    """The feature rows of one exact encoder. A corpus can hold several.
+
+    Rows that were imported under a plain label, not a model's name, have a blank revision.
+    """
 
     encoder: str
     revision: str
@@ -135,7 +168,7 @@ class Stream:
 
     @property
     def key(self) -> str:
-        return digest(self.revision, self.rows_per_second)
+        return digest(self.revision or self.encoder, self.rows_per_second)
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,7 +207,10 @@ class Video:
     words_from: str | None
     title: str | None
     views: int | None
-    split: str | None
+    split: str
+    duplicate_of: str | None
+    # Why export and training leave it out, if they do.
+    excluded: str | None
     task: str | None
     category: str | None
     rank: int | None

@@ -1,6 +1,6 @@
 """Every setting, with its default and its help. Flags and settings files derive from these."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
@@ -34,8 +34,14 @@ class Settings:
     encoder: str = setting(
         "google/siglip2-base-patch16-224", "A CLIP-like model, by Hub name or folder."
     )
+    generator: Literal["local", "paper", "rules", "server"] = setting(
+        "local", "What writes questions: a local model, Just Ask's pair, rules, or a server."
+    )
     question_model: str = setting(
-        "google/flan-t5-base", "A text-to-text model that writes the questions."
+        "google/flan-t5-base", "The model that writes the questions, here or on the server."
+    )
+    answer_model: str = setting(
+        "valhalla/t5-small-qa-qg-hl", "The model that extracts answers for the paper generator."
     )
     question_beams: int = setting(4, "Beams in the search for a question.", ge=1, le=16)
     reader_model: str = setting(
@@ -46,7 +52,35 @@ class Settings:
     precision: Precision = setting(AUTO, "auto is int8 on a CPU, and bf16 or fp16 on a GPU.")
 
 
-MODEL_SETTINGS = ("speech_model", "punctuator", "encoder", "question_model", "reader_model")
+@dataclass(frozen=True)
+class Filters:
+    """What is kept, and how it is split. Remembered; changing one recomputes nothing."""
+
+    min_visibility: float = setting(0.6, "A clip with less is not visible.", ge=0, le=1)
+    min_round_trip: float = setting(
+        0.75, "How well a reader must get a triplet's answer back.", ge=0, le=1
+    )
+    min_answer_visibility: float = setting(
+        0.5, "How visible a triplet's answer must be.", ge=0, le=1
+    )
+    min_views: int = setting(0, "Exclude videos with fewer views. HowTo100M: 100.", ge=0)
+    min_words: int = setting(0, "Exclude videos with fewer words. HowTo100M: 100.", ge=0)
+    max_video_seconds: float = setting(
+        0.0, "Exclude longer videos; 0 is no limit. HowTo100M: 2000.", ge=0, le=1e9
+    )
+    val_share: float = setting(0.1, "The share of videos in the val split.", ge=0, le=0.5)
+    test_share: float = setting(0.1, "The share of videos in the test split.", ge=0, le=0.5)
+    split_seed: int = setting(0, "Another seed draws other splits.")
+
+
+MODEL_SETTINGS = (
+    "speech_model",
+    "punctuator",
+    "encoder",
+    "question_model",
+    "answer_model",
+    "reader_model",
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +93,10 @@ class RunOptions:
     workers: int = setting(0, "Worker processes. 0 chooses from the machine.", ge=0, le=1024)
     device: Device = setting(AUTO, "Where models run.")
     retry_failed: bool = setting(False, "Try again the videos that failed for good.")
+    server_url: str = setting(
+        "", "The server generator's address, ending in /v1. NARRAVID_API_KEY holds any key."
+    )
+    server_requests: int = setting(4, "The most requests to the server at once.", ge=1, le=256)
     deadline_seconds: float = setting(
         60.0,
         "A stage may take this long on a video, and as long again per 6 s of it.",
@@ -68,6 +106,18 @@ class RunOptions:
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "paper": {"clips": "lines"},
+    "paper": {
+        "clips": "lines",
+        "generator": "paper",
+        "question_model": "valhalla/t5-base-qg-hl",
+        "question_beams": 4,
+        "min_visibility": 0,
+        "min_round_trip": 0,
+        "min_answer_visibility": 0,
+        "test_share": 0,
+    },
+}
+# Naming the default preset undoes any other.
+PRESETS["default"] = {
+    name: (asdict(Settings()) | asdict(Filters()))[name] for name in PRESETS["paper"]
 }

@@ -1,5 +1,6 @@
 """The command line. Each command parses, makes one library call, and shows the result."""
 
+import io
 import logging
 import os
 import sys
@@ -14,6 +15,8 @@ from narravid.errors import NarravidError, UsageError
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     logger = logging.getLogger("narravid")
     logger.handlers = [_Messages()]
     logger.setLevel(logging.DEBUG if os.environ.get("NARRAVID_DEBUG") else logging.INFO)
@@ -24,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         outcome = Exit.USAGE
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        outcome = Exit.DONE
+        outcome = Exit.NOTHING_DONE
     except (NarravidError, OSError) as error:
         messages.print(f"error: {printable(error)}", style="red")
         outcome = Exit.USAGE if isinstance(error, UsageError) else Exit.NOTHING_DONE

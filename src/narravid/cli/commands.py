@@ -9,7 +9,7 @@ from cyclopts import App, Group, Parameter
 import narravid
 from narravid.cli import show
 from narravid.cli.flags import with_flags
-from narravid.settings import RunOptions, SearchBy, Settings
+from narravid.settings import Filters, RunOptions, SearchBy, Settings
 
 
 class Exit(IntEnum):
@@ -35,7 +35,13 @@ Json = Annotated[bool, Parameter(help="Print the result as JSON.", show_default=
 
 
 @app.command(sort_key=1)
-@with_flags({"This run": RunOptions, "Settings, which the corpus remembers": Settings})
+@with_flags(
+    {
+        "This run": RunOptions,
+        "Settings (remembered)": Settings,
+        "Filters (remembered; nothing is recomputed)": Filters,
+    }
+)
 def build(
     *sources: Annotated[Path, Parameter(help="Folders or files. None continues the corpus's own.")],
     output: Annotated[CorpusFolder, Parameter(name=["--output", "-o"])],
@@ -46,7 +52,11 @@ def build(
 ) -> Exit:
     """Add videos to a corpus, and do whatever is new or changed."""
     result = narravid.build(sources, output, config=config, preset=preset, **settings)
-    show.status(result, as_json=json)
+    return _report(result, as_json=json)
+
+
+def _report(result: "narravid.Status", *, as_json: bool) -> Exit:
+    show.status(result, as_json=as_json)
     if result.by_status["failed"] == result.videos > 0:
         return Exit.NOTHING_DONE
     return Exit.SOME_FAILED if result.failures or result.by_status["pending"] else Exit.DONE
@@ -80,14 +90,47 @@ def export(
     out: Annotated[Path, Parameter(help="The folder to write into.")],
     /,
     *,
+    split: Annotated[str | None, Parameter(help="Only train, val or test.")] = None,
+    with_excluded: Annotated[bool, Parameter(help="Keep the excluded videos too.")] = False,
     json: Json = False,
 ) -> None:
     """Write a corpus out for other tools."""
-    files = narravid.export(corpus, format, out)
+    files = narravid.export(corpus, format, out, split=split, with_excluded=with_excluded)
     show.count(files, "Wrote", "file", as_json=json)
 
 
-@app.command(sort_key=5)
+@app.command(name="import", sort_key=5)
+def import_(
+    corpus: CorpusFolder,
+    format: Annotated[str, Parameter(help="msrvtt or features.")],
+    path: Annotated[
+        Path, Parameter(help="A benchmark's file or folder, or a folder of .npy files.")
+    ],
+    /,
+    *,
+    videos: Annotated[Path | None, Parameter(help="The folder of the video files.")] = None,
+    encoder: Annotated[str | None, Parameter(help="The features' model, or a label.")] = None,
+    rate: Annotated[float | None, Parameter(help="The features' rows a second.")] = None,
+    json: Json = False,
+) -> Exit:
+    """Bring in a benchmark, or features that were made elsewhere."""
+    result = narravid.import_(corpus, format, path, videos=videos, encoder=encoder, rate=rate)
+    return _report(result, as_json=json)
+
+
+@app.command(sort_key=6)
+def duplicates(
+    corpus: CorpusFolder,
+    /,
+    *,
+    against: Annotated[Path | None, Parameter(help="Mark overlap with this corpus.")] = None,
+    json: Json = False,
+) -> None:
+    """Find re-uploads, or overlap with a benchmark."""
+    show.groups(narravid.duplicates(corpus, against=against), as_json=json)
+
+
+@app.command(sort_key=7)
 def remove(
     corpus: CorpusFolder,
     /,
@@ -98,7 +141,7 @@ def remove(
     show.count(narravid.remove(corpus, videos), "Removed", "video", as_json=json)
 
 
-@app.command(sort_key=6)
+@app.command(sort_key=8)
 def relocate(
     corpus: CorpusFolder,
     old: Annotated[Path, Parameter(help="The folder where the videos were.")],

@@ -16,16 +16,33 @@ _VIDEOS_LISTED = 50
 def status(result: "Status", *, as_json: bool) -> None:
     if as_json:
         return _json(result)
+    clips, triplets = result.clip_statistics, result.triplet_statistics
     rows = {
-        "Videos": f"{result.videos:,}{_breakdown(result.by_status)}",
+        "Videos": f"{result.videos:,} ({_listing(result.by_status)})" if result.videos else "0",
         "Hours": f"{result.hours:,.2f}",
-        "Languages": _listing(result.languages) or "none",
-        "Clips": f"{result.clips:,}",
-        "Triplets": f"{result.triplets:,}{_breakdown(result.rejected_triplets, 'rejected: ')}",
+        "Languages": _listing(result.languages),
+        "Splits": _listing(result.splits),
+        "Duplicates": _listing({"videos copy another": result.duplicates}),
+        "Excluded": _listing(result.excluded),
         "Features": result.encoder or "none",
+        "Clips": f"{clips.count:,}",
+        "  size": clips.count
+        and f"{clips.per_video:.1f} a video, of {clips.mean_seconds:.1f} s and "
+        f"{clips.mean_words:.1f} words",
+        "  picture": _listing({"visible": clips.visible, "not visible": clips.not_visible}),
+        "Triplets": f"{triplets.kept:,}",
+        "  length": triplets.kept
+        and f"questions {triplets.mean_question_words:.1f} words, "
+        f"answers {triplets.mean_answer_words:.1f}",
+        "  answers": triplets.kept
+        and f"{triplets.distinct_answers:,} distinct, {triplets.answers_over_once:,} more than "
+        f"once, {triplets.answers_over_ten_times:,} more than ten times",
+        "  commonest": ", ".join(f"{a} ({n:,})" for a, n in triplets.commonest_answers.items()),
+        "  rejected": _listing(triplets.rejected),
     }
     for name, value in rows.items():
-        results.print(f"{name:<10} {printable(value)}")
+        if value:
+            results.print(f"{name:<12} {printable(value)}")
     _videos("Failures", result.failures, "red")
     return _videos("Warnings", result.warnings, "yellow")
 
@@ -41,6 +58,15 @@ def hits(found: Sequence["Hit"], *, as_json: bool) -> None:
         line = f"{hit.score:.3f}  {hit.video_id:<{width}}  {span}  {hit.text or '(no speech)'}"
         results.print(printable(line))
     return None
+
+
+def groups(found: Sequence[Sequence[str]], *, as_json: bool) -> None:
+    if as_json:
+        _json(found)
+    elif found:
+        results.print("\n\n".join("\n".join(map(printable, group)) for group in found))
+    else:
+        messages.print("No duplicates.")
 
 
 def count(items: Sequence[Any], verb: str, noun: str, *, as_json: bool) -> None:
@@ -61,10 +87,6 @@ def _videos(title: str, videos: Sequence["Video"], colour: str) -> None:
 
 def _listing(counts: Mapping[Any, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
-
-
-def _breakdown(counts: Mapping[Any, int], label: str = "") -> str:
-    return f" ({label}{listing})" if (listing := _listing(counts)) else ""
 
 
 def _clock(seconds: float) -> str:

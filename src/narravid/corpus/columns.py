@@ -1,6 +1,6 @@
 """Records to Arrow columns and back, derived from their type annotations."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from enum import StrEnum
 from functools import cache
@@ -17,9 +17,14 @@ R = TypeVar("R")
 _PLAIN = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
 
 
-def to_table(rows: Sequence[tuple[str, Any]]) -> pa.Table:
-    """A table of (video id, record) pairs whose records are of one type."""
-    columns = {"video_id": pa.array([video_id for video_id, _ in rows], pa.string())}
+def to_table(videos: Mapping[str, Sequence[Any]]) -> pa.Table:
+    """A table of each video's records, which are of one type."""
+    rows = [(video_id, record) for video_id, records in videos.items() for record in records]
+    columns = {
+        "video_id": pa.array([video_id for video_id, _ in rows], pa.string()),
+        # Compaction can part a video's rows and change their order.
+        "ordinal": pa.array([n for own in videos.values() for n in range(len(own))], pa.int32()),
+    }
     for name, annotation in _fields(type(rows[0][1])).items():
         values = [getattr(record, name) for _, record in rows]
         if annotation == Halves:

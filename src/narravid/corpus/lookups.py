@@ -26,13 +26,19 @@ class Place(NamedTuple):
     text: str
 
 
-def nearest_moments(corpus: Corpus, stream: Stream, vector: Vectors, count: int) -> list[Place]:
+def nearest_moments(
+    corpus: Corpus, stream: Stream, vector: Vectors, count: int, *, outside: str | None = None
+) -> list[Place]:
+    """The moments nearest to a vector, nearest first, leaving out those of the video `outside`."""
     if (name := ledger.moments_of(stream)) not in corpus.tables:
         return []
     nearest = {"column": "vector", "q": vector, "k": count, "metric": "cosine"}
     with store_errors("read", corpus.folder):
         found = corpus.tables[name].to_table(
-            [*Place._fields, "_distance"], nearest=nearest | {"nprobes": 64, "refine_factor": 4}
+            [*Place._fields, "_distance"],
+            nearest=nearest | {"nprobes": 64, "refine_factor": 4},
+            filter=outside and f"NOT {is_among([outside])}",
+            prefilter=True,
         )
     return [Place(**row) for row in found.select(Place._fields).to_pylist()]
 
@@ -75,8 +81,11 @@ def rows_at(corpus: Corpus, stream: Stream, places: Iterable[Place]) -> dict[Pla
         }
         if not (row_ids := sorted({row_id for ids in wanted.values() for row_id in ids})):
             return {}
-        fetched = from_table(table._take_rows(row_ids), FeatureBlock)
-        by_row_id = {row_id: block for row_id, (_, block) in zip(row_ids, fetched, strict=True)}
+        found = table.to_table(
+            filter=f"_rowid IN ({', '.join(map(str, row_ids))})", with_row_id=True
+        )
+        fetched = (block for _, block in from_table(found, FeatureBlock))
+        by_row_id = dict(zip(found["_rowid"].to_pylist(), fetched, strict=True))
     result = {}
     for place, ids in wanted.items():
         first = by_row_id[ids[0]].first_row

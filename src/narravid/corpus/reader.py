@@ -1,9 +1,11 @@
 """Reading a corpus as it was at one commit."""
 
 import os
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -14,21 +16,26 @@ import numpy as np
 from narravid import ledger
 from narravid.corpus import locks
 from narravid.corpus.manifest import read_manifest
-from narravid.corpus.tables import LEDGER, SOURCES, Tables
+from narravid.corpus.tables import SOURCES, Tables, corpus_folder
+from narravid.corpus.videos import describe_videos
 from narravid.errors import CorpusError, UsageError
+from narravid.filtering import with_sighting, with_verdict
 from narravid.records import (
     Clip,
     FeatureBlock,
     Halves,
-    Media,
-    Source,
+    Sighting,
     Stream,
     Transcript,
     Triplet,
     Video,
 )
+from narravid.settings import Filters
 
 R = TypeVar("R")
+
+_VIDEOS_AT_ONCE = 500
+_FEATURES_AT_ONCE = 16
 
 
 class Corpus:
@@ -45,47 +52,20 @@ class Corpus:
     @classmethod
     @contextmanager
     def open(cls, folder: str | os.PathLike[str]) -> Iterator[Self]:
-        folder = Path(folder).absolute()
+        folder = corpus_folder(folder)
         with locks.as_reader(folder):
             yield cls(folder)
 
+    @cached_property
+    def filters(self) -> Filters:
+        remembered = self.manifest.settings
+        return Filters(
+            **{f.name: remembered[f.name] for f in fields(Filters) if f.name in remembered}
+        )
+
     def videos(self, video_ids: Collection[str] | None = None) -> list[Video]:
         """In order of id."""
-        entries: dict[str, dict[str, ledger.Entry]] = defaultdict(dict)
-        for video_id, entry in self.tables.records(LEDGER, ledger.Entry, video_ids):
-            entries[video_id][entry.stage] = entry
-        shapes = {id: m.shape for id, m in self.tables.records(ledger.MEDIA, Media, video_ids)}
-        narration = {
-            row["video_id"]: row
-            for name in (ledger.SPEECH, ledger.SUBTITLES)
-            for batch in self.tables.batches(name, video_ids, ["video_id", "language", "origin"])
-            for row in batch.to_pylist()
-        }
-        videos = []
-        for id, source in sorted(self.tables.records(SOURCES, Source, video_ids)):
-            status, problems = ledger.judge(entries[id], self.manifest.recipes)
-            shape, words = shapes.get(id), narration.get(id, {})
-            videos.append(
-                Video(
-                    id=id,
-                    path=Path(source.file.path) if source.file else None,
-                    status=status,
-                    cause="; ".join(map(str, problems)) or None,
-                    problems=problems,
-                    duration=shape.duration if shape else None,
-                    width=shape.width if shape else None,
-                    height=shape.height if shape else None,
-                    language=words.get("language"),
-                    words_from=words.get("origin"),
-                    title=source.title,
-                    views=source.views,
-                    split=source.split,
-                    task=source.task,
-                    category=source.category,
-                    rank=source.rank,
-                )
-            )
-        return videos
+        return describe_videos(self.tables, self.manifest, self.filters, video_ids)
 
     def video_ids(self) -> list[str]:
         return sorted(self.tables.value_counts(SOURCES, "video_id"))
@@ -97,12 +77,19 @@ class Corpus:
         return None
 
     def clips(self, video_ids: Collection[str] | None = None) -> Iterator[Clip]:
-        return self._records(ledger.CLIPS, Clip, video_ids)
+        """All clips, visible or not, in order of video id and time."""
+        for clip, seen in self._sighted(ledger.CLIPS, Clip, ledger.visibility_of, video_ids):
+            yield with_sighting(clip, seen, self.filters)
 
     def triplets(
         self, video_ids: Collection[str] | None = None, *, with_rejected: bool = False
     ) -> Iterator[Triplet]:
-        for triplet in self._records(ledger.TRIPLETS, Triplet, video_ids):
+        """The triplets that pass the filters, in order of video id and time."""
+        awaits_look = any(
+            ledger.answers_of(s) in self.manifest.recipes for s in self.manifest.streams
+        )
+        for triplet, seen in self._sighted(ledger.TRIPLETS, Triplet, ledger.answers_of, video_ids):
+            triplet = with_verdict(triplet, seen, self.filters, awaits_look=awaits_look)
             if with_rejected or triplet.rejection is None:
                 yield triplet
 
@@ -127,9 +114,33 @@ class Corpus:
     def all_features(
         self, video_ids: Collection[str] | None = None
     ) -> Iterator[tuple[str, Halves]]:
-        blocks = self.tables.records(ledger.features_of(self.stream), FeatureBlock, video_ids)
-        for video_id, own in groupby(blocks, itemgetter(0)):
-            yield video_id, np.concatenate([block.rows for _, block in own])
+        """(video id, rows) for each video that has features, in order of id."""
+        name = ledger.features_of(self.stream)
+        for group in self._groups(video_ids, size=_FEATURES_AT_ONCE):
+            for id, own in groupby(self.tables.records(name, FeatureBlock, group), itemgetter(0)):
+                yield id, np.concatenate([block.rows for _, block in own])
+
+    def _sighted(
+        self,
+        name: str,
+        kind: type[R],
+        sightings_of: Callable[[Stream], str],
+        video_ids: Collection[str] | None,
+    ) -> Iterator[tuple[R, Sighting | None]]:
+        """Records with their sightings, which another table holds in the same order."""
+        if name not in self.tables:
+            return
+        for group in self._groups(video_ids, size=_VIDEOS_AT_ONCE):
+            sightings: dict[str, deque[Sighting]] = defaultdict(deque)
+            for stream in self.manifest.streams[-1:]:
+                for id, sighting in self.tables.records(sightings_of(stream), Sighting, group):
+                    sightings[id].append(sighting)
+            for id, record in self.tables.records(name, kind, group):
+                yield record, sightings[id].popleft() if sightings[id] else None
+
+    def _groups(self, video_ids: Collection[str] | None, *, size: int) -> Iterator[list[str]]:
+        ids = self.video_ids() if video_ids is None else sorted(video_ids)
+        return (ids[first : first + size] for first in range(0, len(ids), size))
 
     def _records(self, name: str, kind: type[R], video_ids: Collection[str] | None) -> Iterator[R]:
         return (record for _, record in self.tables.records(name, kind, video_ids))

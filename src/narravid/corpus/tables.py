@@ -1,9 +1,11 @@
 """A corpus's Lance tables, at the versions that a manifest names."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -65,9 +67,21 @@ class Tables:
     def records(
         self, name: str, kind: type[R], video_ids: Collection[str] | None = None
     ) -> Iterator[tuple[str, R]]:
-        """(video id, record) pairs. Each video's records are in the order they were made in."""
-        for batch in self.batches(name, video_ids):
-            yield from from_table(batch, kind)
+        """(video id, record) pairs: the whole table's in any order, or some videos' in order."""
+        batches = self.batches(name, video_ids)
+        if video_ids is None:
+            for batch in batches:
+                yield from from_table(batch, kind)
+            return
+        numbered = [
+            (video_id, ordinal, record)
+            for batch in batches
+            for ordinal, (video_id, record) in zip(
+                batch["ordinal"].to_pylist(), from_table(batch, kind), strict=True
+            )
+        ]
+        numbered.sort(key=itemgetter(0, 1))
+        yield from ((video_id, record) for video_id, _, record in numbered)
 
     def count(self, name: str, video_ids: Collection[str] | None = None) -> int:
         with store_errors("read", self.corpus):
@@ -78,6 +92,14 @@ class Tables:
         for batch in self.batches(name, columns=[column]):
             counts.update({c["values"]: c["counts"] for c in batch[0].value_counts().to_pylist()})
         return counts
+
+
+def corpus_folder(path: str | os.PathLike[str]) -> Path:
+    """The real path, since Lance and the system read ".." after a link differently."""
+    folder = Path(path).resolve()
+    if re.search("[\ud800-\udfff]", str(folder)):
+        raise CorpusError(f"a corpus's path must be UTF-8, which {folder} is not")
+    return folder
 
 
 def is_among(video_ids: Collection[str] | None) -> str:

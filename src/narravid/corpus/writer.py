@@ -1,9 +1,11 @@
 """Changing a corpus. Changes gather in memory, and a commit shows them to readers all at once."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,11 +14,11 @@ import lance
 from narravid.corpus import locks, upkeep
 from narravid.corpus.columns import to_table
 from narravid.corpus.manifest import Manifest, is_corpus, read_manifest, write_manifest
-from narravid.corpus.tables import LEDGER, SOURCES, Tables, is_among, store_errors
+from narravid.corpus.tables import LEDGER, SOURCES, Tables, corpus_folder, is_among, store_errors
 from narravid.errors import CorpusError
 from narravid.files import DRAFT
-from narravid.ledger import CLIPS, Entry
-from narravid.records import Source
+from narravid.ledger import CLIPS, IMPORTED, Entry
+from narravid.records import Source, Stream
 
 _COMMITS_BETWEEN_TIDYING = 100
 
@@ -35,12 +37,13 @@ class CorpusWriter:
         for video_id, entry in self.tables.records(LEDGER, Entry):
             self.ledger[video_id][entry.stage] = entry
         self._changes: dict[str, dict[str, Sequence[Any]]] = defaultdict(dict)
-        self._outdated_rows: dict[str, set[str]] = defaultdict(set)
         self._commits = 0
+        self._numbers = count(1 + max((s.number for s in self.sources.values()), default=0))
 
     @classmethod
     @contextmanager
-    def open(cls, folder: Path, *, create: bool = False) -> Iterator[Self]:
+    def open(cls, corpus: str | os.PathLike[str], *, create: bool = False) -> Iterator[Self]:
+        folder = corpus_folder(corpus)
         with ExitStack() as stack:
             with store_errors("write", folder):
                 if create and not is_corpus(folder):
@@ -53,33 +56,40 @@ class CorpusWriter:
             yield cls(folder)
 
     def put_source(self, source: Source) -> None:
-        self._replace(SOURCES, source.id, [source], had_rows=source.id in self.sources)
+        if source.id not in self.sources:
+            source = replace(source, number=next(self._numbers))
+        self._changes[SOURCES][source.id] = [source]
         self.sources[source.id] = source
         self.ledger.setdefault(source.id, {})
 
+    def use_stream(self, stream: Stream) -> None:
+        """Make a stream the one that readers see. The others stay."""
+        others = [other for other in self.manifest.streams if other.key != stream.key]
+        self.manifest.streams = [*others, stream]
+
     def remove(self, video_id: str) -> None:
         self._drop(video_id, list(self.ledger[video_id]))
-        self._replace(SOURCES, video_id, [], had_rows=True)
+        self._changes[SOURCES][video_id] = []
         del self.sources[video_id], self.ledger[video_id]
 
     def outdate(self, video_id: str, stage: str) -> None:
         """Have a stage redone. Its records stay until it is."""
-        if entry := self.ledger[video_id].get(stage):
+        if (entry := self.ledger[video_id].get(stage)) and entry.recipe != IMPORTED:
             self.note(video_id, replace(entry, recipe=""))
 
     def note(self, video_id: str, entry: Entry) -> None:
         """Change a ledger entry and no records."""
         entries = self.ledger[video_id]
-        had_rows = bool(entries)
         entries[entry.stage] = entry
-        self._replace(LEDGER, video_id, list(entries.values()), had_rows=had_rows)
+        self._changes[LEDGER][video_id] = list(entries.values())
 
     def store(self, video_id: str, entry: Entry, records: Sequence[Any]) -> None:
         """Keep a stage's outcome. If its records changed, all that was made from them goes."""
         before = self.ledger[video_id].get(entry.stage)
         if entry.result != (before.result if before else ""):
-            self._drop(video_id, [entry.stage, *self._made_from(entry.stage)])
-            self._replace(entry.stage, video_id, records, had_rows=False)
+            imported = {s for s, e in self.ledger[video_id].items() if e.recipe == IMPORTED}
+            self._drop(video_id, [entry.stage, *self._made_from(entry.stage, imported)])
+            self._changes[entry.stage][video_id] = records
         self.note(video_id, entry)
 
     def commit(self) -> None:
@@ -88,7 +98,6 @@ class CorpusWriter:
                 self._write(name, changes)
             self._save_manifest()
         self._changes.clear()
-        self._outdated_rows.clear()
         self._commits += 1
         if self._commits % _COMMITS_BETWEEN_TIDYING == 0:
             self.tidy()
@@ -102,34 +111,27 @@ class CorpusWriter:
                 if nobody_reads:
                     upkeep.delete_old_versions(self.tables)
 
-    def _made_from(self, stage: str) -> set[str]:
-        readers = {name for name, needs in self.manifest.needs.items() if stage in needs}
-        return readers.union(*map(self._made_from, readers))
+    def _made_from(self, stage: str, imported: set[str]) -> set[str]:
+        readers = {name for name, needs in self.manifest.needs.items() if stage in needs} - imported
+        return readers.union(*(self._made_from(reader, imported) for reader in readers))
 
     def _drop(self, video_id: str, stages: Iterable[str]) -> None:
         entries = self.ledger[video_id]
-        had_rows = bool(entries)
         for stage in stages:
             if (entry := entries.pop(stage, None)) and entry.result:
-                self._replace(stage, video_id, [], had_rows=True)
-        self._replace(LEDGER, video_id, list(entries.values()), had_rows=had_rows)
-
-    def _replace(self, name: str, video_id: str, records: Sequence[Any], *, had_rows: bool) -> None:
-        # Deleting costs a scan, which a video's first records can do without.
-        if had_rows and video_id not in self._changes[name]:
-            self._outdated_rows[name].add(video_id)
-        self._changes[name][video_id] = records
+                self._changes[stage][video_id] = []
+        self._changes[LEDGER][video_id] = list(entries.values())
 
     def _write(self, name: str, changes: dict[str, Sequence[Any]]) -> None:
         table = self.tables.get(name)
-        if table is not None and self._outdated_rows[name]:
-            table.delete(is_among(self._outdated_rows[name]))
-        if rows := [(id, record) for id, records in changes.items() for record in records]:
+        if table is not None and self.tables.count(name, changes.keys()):
+            table.delete(is_among(changes.keys()))
+        if any(changes.values()):
             if table is not None:
-                table = lance.write_dataset(to_table(rows), table, mode="append")
+                table = lance.write_dataset(to_table(changes), table, mode="append")
             else:
                 table = lance.write_dataset(
-                    to_table(rows), self.tables.path(name), data_storage_version="2.1"
+                    to_table(changes), self.tables.path(name), data_storage_version="2.1"
                 )
                 if name == CLIPS:
                     upkeep.index_text(table)

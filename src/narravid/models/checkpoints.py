@@ -73,11 +73,30 @@ def find_checkpoint(name: str) -> Checkpoint:
     """Look a model up. The network is used only for a name that has never been fetched."""
     if is_folder(name):
         return Checkpoint(name, _folder_digest(Path(name)))
+    return Checkpoint(name, _config_folder(name).name)
+
+
+def embedding_width(checkpoint: Checkpoint) -> int:
+    """The width of an image-text model's vectors, found without its weights."""
+    from transformers import AutoConfig, logging
+
+    logging.set_verbosity_error()
+    name = checkpoint.name
+    try:
+        folder = name if is_folder(name) else _config_folder(name)
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        return int(getattr(config, "projection_dim", None) or config.vision_config.hidden_size)
+    except (AttributeError, OSError, ValueError) as error:
+        raise ModelError(f"{name} is not a CLIP-like image-text model") from error
+
+
+def _config_folder(name: str) -> Path:
+    """A Hub model's snapshot, which is named for its commit, with at least its configuration."""
     with _hub_errors(name):
         config = hub.try_to_load_from_cache(name, "config.json")
         if not isinstance(config, str):
             config = hub.hf_hub_download(name, "config.json", tqdm_class=_relay())
-    return Checkpoint(name, Path(config).parent.name)
+    return Path(config).parent
 
 
 def identity(name: str) -> str:

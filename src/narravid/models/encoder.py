@@ -6,7 +6,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from narravid.digests import digest
 from narravid.models.batches import padded
+from narravid.models.cache import cached_folder
 from narravid.models.checkpoints import Checkpoint
 from narravid.models.hardware import Hardware
 from narravid.models.runtime import PreparedModel, loading
@@ -48,11 +50,26 @@ class TextEncoder:
             self._pad_id: int = facts["pad_id"]
             self._tokenize = _tokenizer(model, self._length)
             self._network = model.network("text")
+        self._batch_size = 16 if hardware.device == "cpu" else 256
+        self._cache_key = model.folder.name, hardware.precision
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """Unit vectors. These models were trained on lower case."""
-        ids = [self._tokenize(text.lower()) for text in texts]
-        return unit(self._network(padded(ids, self._pad_id, self._length)))
+        distinct = list(dict.fromkeys(text.lower() for text in texts))
+        vectors: dict[str, Vectors] = {}
+        for first in range(0, len(distinct), self._batch_size):
+            batch = distinct[first : first + self._batch_size]
+            ids = padded(list(map(self._tokenize, batch)), self._pad_id, self._length)
+            vectors.update(zip(batch, unit(self._network(ids)), strict=True))
+        return np.stack([vectors[text.lower()] for text in texts])
+
+    def encode_once(self, texts: Sequence[str]) -> Vectors:
+        """The same, kept in the user's cache, for texts that every build needs."""
+        key = digest(self._cache_key, texts)
+        folder = cached_folder(
+            "texts", key, lambda new: np.save(new / "vectors", self.encode(texts))
+        )
+        return np.asarray(np.load(folder / "vectors.npy"))
 
 
 def _tokenizer(model: PreparedModel, length: int) -> Callable[[str], list[int]]:

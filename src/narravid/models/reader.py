@@ -23,11 +23,6 @@ class SpanBeliefs:
     characters: NDArray[np.int64]
     probabilities: Vectors
 
-    def probability(self, start: int, end: int) -> float:
-        """That the answer is exactly the characters [start, end)."""
-        is_edge = self.characters == (start, end)
-        return float((self.probabilities * is_edge).sum(axis=0).prod())
-
     def overlap(self, start: int, end: int) -> float:
         """The expected F1, over characters, between the answer and [start, end)."""
         starts, ends = self.characters[:, :1], self.characters[:, 1]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise, zip_longest
 
 from narravid.models.punctuator import MARKS
 from narravid.records import Word
@@ -15,26 +16,35 @@ Predict = Callable[[Sequence[str]], Vectors]
 _UNPUNCTUATED_WORDS = 50
 _END_THRESHOLD = 0.45
 
-_ENDING = re.compile(r"[.!?…。！？؟۔।][\"'”’»」』）)\]]*$")
-_ABBREVIATION = re.compile(r"(mr|mrs|ms|dr|prof|st|mt|vs|e\.g|i\.e|z\.b)\.", re.I)
-_MAYBE_ABBREVIATION = re.compile(
-    r"(\w\.){2,}|\d+\.|(tsp|tbsp|oz|lbs?|approx|etc|min|ft|no|jr|inc|ca|bzw)\.", re.I
+_ENDING = re.compile(r"[.!?…。！？؟۔।][\"'”’»」』）)\] ]*$")
+# These never end a sentence: titles, "e.g.", and initials other than "I".
+_NEVER_LAST = re.compile(r"(?i:mr|mrs|ms|dr|prof|st|mt|vs|e\.g|i\.e|z\.b)\.|[A-HJ-Z]\.|(?:U\.S\.)")
+# These end one only before a capitalised word, which text in capitals throughout does not have.
+_MAYBE_LAST = re.compile(
+    r"(\w\.)+|(tsp|tbsp|oz|lbs?|qt|pt|approx|etc|min|ft|fig|vol|jr|inc|ca|bzw)\.|.*(\.\.|…)", re.I
 )
+_NUMBER = re.compile(r"\d+\.")
 
 
-def ends_sentence(word: str, following: str) -> bool:
-    if not _ENDING.search(word) or _ABBREVIATION.fullmatch(word):
+def ends_sentence(word: str, following: str, *, is_cased: bool = True) -> bool:
+    """`is_cased` says that the text's sentences begin with capitals."""
+    if not _ENDING.search(word) or _NEVER_LAST.fullmatch(word):
         return False
-    if word.endswith(("...", "…")) or _MAYBE_ABBREVIATION.fullmatch(word):
-        return not (following[:1].islower() or following[:1].isdigit() or following[:1] in ".…")
-    return True
+    if _MAYBE_LAST.fullmatch(word):
+        return following[:1].isupper() and (len(following) == 1 or not following.isupper())
+    return not (is_cased and following.islower() and following[0].isalpha())
 
 
 def runs_between_ends(words: Sequence[Word]) -> Iterator[list[Word]]:
+    openers = [b.text[0] for a, b in pairwise(words) if _ENDING.search(a.text)]
+    is_cased = any(map(str.isupper, [*openers, *(word.text[0] for word in words[:1])]))
     run: list[Word] = []
-    for index, word in enumerate(words, 1):
+    for word, after in zip_longest(words, words[1:]):
         run.append(word)
-        if index == len(words) or ends_sentence(word.text, words[index].text):
+        numbers_a_step = len(run) == 1 and _NUMBER.fullmatch(word.text)
+        if not after or (
+            ends_sentence(word.text, after.text, is_cased=is_cased) and not numbers_a_step
+        ):
             yield run
             run = []
 

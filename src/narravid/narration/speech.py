@@ -14,7 +14,7 @@ from narravid.media import Report
 from narravid.models.whisper import Reading, Samples, Whisper
 from narravid.narration.punctuation import ends_sentence
 from narravid.narration.windows import Window, voiced_windows
-from narravid.narration.words import is_unspaced, join_words
+from narravid.narration.words import is_ideographic, join_words
 from narravid.records import Cue, Transcript, Word
 from narravid.workers import advance
 
@@ -145,7 +145,7 @@ def _whole_words(pieces: list[Word]) -> Iterator[Word]:
     words: list[Word] = []
     for piece in pieces:
         is_spoken = any(map(str.isalnum, piece.text))
-        if not words or piece.text[:1].isspace() or (is_spoken and is_unspaced(piece.text)):
+        if not words or piece.text[:1].isspace() or (is_spoken and is_ideographic(piece.text)):
             words.append(piece)
         else:
             last = words[-1]

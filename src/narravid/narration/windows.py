@@ -87,8 +87,12 @@ def _utterances(blocks: Iterable[Samples]) -> Iterator[Utterance]:
             if unfinished and index == len(spans) - 1:
                 used = first
                 break
-            times = ((offset + sample) / SAMPLE_RATE for sample in (first, start, end))
-            yield Utterance(next(times), next(times), next(times), sound[first:last].copy())
+            yield Utterance(
+                start=(offset + first) / SAMPLE_RATE,
+                voice_start=(offset + start) / SAMPLE_RATE,
+                voice_end=(offset + end) / SAMPLE_RATE,
+                samples=sound[first:last].copy(),
+            )
         carried, offset = sound[used:], offset + used
 
 

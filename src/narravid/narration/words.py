@@ -6,25 +6,28 @@ from itertools import accumulate, groupby, pairwise
 
 from narravid.records import Cue, Word
 
-# Chinese, Japanese, Thai, Lao, Burmese and Khmer put no spaces between words.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
-_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
-_SPACE_IN_UNSPACED = re.compile(f"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
-_WORD_BREAK = re.compile(r"\s+|(?<=[。！？，])(?![。！？，」』”）])")
+# Chinese and Japanese put no spaces between words.
+_IDEOGRAPHS = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+_SYLLABLE = re.compile(rf"[{_IDEOGRAPHS}\d]")
+_SPACE_AMONG_IDEOGRAPHS = re.compile(f"(?<=[{_IDEOGRAPHS}]) (?=[{_IDEOGRAPHS}])")
+# A mark that stands alone, as in French or in ". . .", belongs to the word before it.
+_WORD_BREAK = re.compile(r"\s+(?![.!?…»;:]+(?:\s|$))|(?<=[。！？，])(?![。！？，」』”）])")
+
+_LINGERING_SECONDS = 10
 
 
 def speaking_seconds(text: str) -> float:
     """How long a slow speaker takes over a text. Digits and ideographs stand for syllables."""
-    syllables = len(_UNSPACED_LETTER.findall(text)) + sum(map(str.isdigit, text))
+    syllables = len(_SYLLABLE.findall(text))
     return 0.25 * len(text.split()) + 0.06 * len(text.strip()) + 0.25 * syllables
 
 
-def is_unspaced(text: str) -> bool:
-    return bool(_UNSPACED_LETTER.search(text))
+def is_ideographic(text: str) -> bool:
+    return bool(re.search(f"[{_IDEOGRAPHS}]", text))
 
 
 def join_words(words: Iterable[Word]) -> str:
-    return _SPACE_IN_UNSPACED.sub("", " ".join(word.text for word in words))
+    return _SPACE_AMONG_IDEOGRAPHS.sub("", " ".join(word.text for word in words))
 
 
 def timed_words(cues: Sequence[Cue], duration: float) -> list[Word]:
@@ -53,6 +56,8 @@ def inside(cues: Iterable[Cue], duration: float) -> Iterator[Cue]:
 def _spread(text: str, start: float, end: float) -> Iterator[Word]:
     """Share a span among its words by their length."""
     tokens = [token for token in _WORD_BREAK.split(text) if token]
+    # A line that is left on screen was said at its start.
+    end = min(end, start + max(_LINGERING_SECONDS, 3 * speaking_seconds(text)))
     marks = [0, *accumulate(len(token) + 1 for token in tokens)]
     inner = (round(start + (end - start) * mark / marks[-1], 3) for mark in marks[1:-1])
     for token, (first, last) in zip(tokens, pairwise([start, *inner, end]), strict=False):

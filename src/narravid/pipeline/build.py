@@ -2,9 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, fields
+from collections.abc import Iterable
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +14,14 @@ from narravid.formats.outputs import is_export
 from narravid.languages import normalise_language
 from narravid.models.checkpoints import canonical_name, find_checkpoint, is_folder
 from narravid.models.hardware import Hardware, choose_hardware
+from narravid.pipeline.duplicates import link_copies
 from narravid.pipeline.plan import plan
 from narravid.pipeline.registry import Registry
 from narravid.query.status import Status, status
 from narravid.records import Stream
-from narravid.runner.run import Runner
-from narravid.settings import AUTO, BUILT_IN, MODEL_SETTINGS, RunOptions, Settings
+from narravid.runner.run import Runner, expect
+from narravid.runner.stage import Stage
+from narravid.settings import AUTO, MODEL_SETTINGS, Filters, RunOptions, Settings
 from narravid.sources import FoundVideo, find_videos
 from narravid.workers import available_cores
 
@@ -45,58 +46,83 @@ def build(
 ) -> Status:
     """Add the videos in `sources` to a corpus, and do whatever is new or changed for all it holds.
 
-    `settings` are the fields of `Settings` and `RunOptions`. They override the `config` file, which
-    overrides the `preset`, which overrides what the corpus remembers. A video that fails is
-    recorded in the returned status and stops no other.
+    `settings` are the fields of `Settings`, `Filters` and `RunOptions`. They override the `config`
+    file, which overrides the `preset`, which overrides what the corpus remembers. A video that
+    fails is recorded in the returned status and stops no other.
     """
-    folder = Path(corpus).absolute()
     paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
     values = preset_values(preset) if preset else {}
     values = values | (read_config(Path(config)) if config else {}) | settings
-    refuse_unknown("setting", values, [f.name for f in (*fields(Settings), *fields(RunOptions))])
+    refuse_unknown(
+        "setting",
+        values,
+        [f.name for f in (*fields(Settings), *fields(Filters), *fields(RunOptions))],
+    )
     options = checked(RunOptions, values)
     given = _given_settings(values)
     found = _find(paths)
 
-    with CorpusWriter.open(folder, create=bool(paths)) as writer, _undoing_bad_models(writer):
-        chosen = checked(Settings, writer.manifest.settings | given)
-        hardware = choose_hardware(options.device, chosen.precision)
-        stream = None if "features" in options.skip else _use_stream(writer, chosen.encoder)
-        stages = list(plan(chosen, stream, hardware, options.skip))
-        writer.manifest.settings = asdict(chosen)
+    with CorpusWriter.open(corpus, create=bool(paths)) as writer:
+        remembered, streams = writer.manifest.settings, writer.manifest.streams
+        if writer.sources:
+            _announce_changes(remembered, given, len(writer.sources))
+        stages, stream, hardware = _adopt(writer, remembered | given, options)
         Registry(writer).register([*_look_again(writer, found), *found])
         if options.retry_failed:
             _outdate_failures(writer)
         workers = options.workers or _default_workers(hardware)
-        Runner(writer, workers, options.deadline_seconds, progress).run(stages)
-    return status(folder)
+        try:
+            Runner(writer, workers, options.deadline_seconds, progress).run(stages)
+        except ModelError:
+            # A model that turns out to be unusable is not remembered, so search works as before.
+            if remembered:
+                models = {
+                    k: v for k, v in remembered.items() if k in (*MODEL_SETTINGS, "generator")
+                }
+                writer.manifest.streams = streams
+                _adopt(writer, remembered | given | models, options)
+                writer.commit()
+            raise
+        if stream:
+            link_copies(writer, stream, shows_progress=progress)
+    return status(corpus)
 
 
-@contextmanager
-def _undoing_bad_models(writer: CorpusWriter) -> Iterator[None]:
-    """A model that turns out to be unusable is not remembered, so the corpus works as before."""
-    manifest = writer.manifest
-    before = manifest.settings, manifest.recipes, list(manifest.streams)
-    try:
-        yield
-    except ModelError:
-        if before[0]:
-            manifest.settings, manifest.recipes, manifest.streams = before
-        writer.commit()
-        raise
+def _adopt(
+    writer: CorpusWriter, values: dict[str, Any], options: RunOptions
+) -> tuple[list[Stage], Stream | None, Hardware]:
+    """Make these the corpus's settings, and plan the work that they call for."""
+    settings = checked(Settings, values)
+    hardware = choose_hardware(options.device, settings.precision)
+    stream = None if "features" in options.skip else _use_stream(writer, settings.encoder)
+    stages = list(plan(settings, options, stream, hardware))
+    writer.manifest.settings = asdict(settings) | asdict(checked(Filters, values))
+    expect(writer, stages)
+    return stages, stream, hardware
+
+
+def _announce_changes(remembered: dict[str, Any], given: dict[str, Any], videos: int) -> None:
+    for name, value in given.items():
+        if (old := remembered.get(name, value)) != value:
+            log.warning(
+                "%s changes from %s to %s, also for the %d videos held", name, old, value, videos
+            )
 
 
 def _given_settings(values: dict[str, Any]) -> dict[str, Any]:
     """Check what the user asked for before the corpus is touched, and spell it in one way."""
     settings = checked(Settings, values)
-    given = {name: value for name, value in asdict(settings).items() if name in values}
+    given = {
+        name: value
+        for name, value in (asdict(settings) | asdict(checked(Filters, values))).items()
+        if name in values
+    }
     if settings.language != AUTO:
         given["language"] = normalise_language(settings.language)
         if given["language"] is None:
             raise UsageError(f"unknown language {settings.language!r}: give a code such as en")
-    for name in MODEL_SETTINGS:
-        if name in given and (name, given[name]) != ("punctuator", BUILT_IN):
-            given[name] = find_checkpoint(canonical_name(given[name])).name
+    for name in given.keys() & MODEL_SETTINGS:
+        given[name] = canonical_name(given[name])
     return given
 
 
@@ -121,10 +147,14 @@ def _look_again(writer: CorpusWriter, found: list[FoundVideo]) -> list[FoundVide
 
 def _use_stream(writer: CorpusWriter, encoder: str) -> Stream:
     """The encoder's stream. A Hub model stays at the revision that the corpus began with."""
-    streams = writer.manifest.streams
-    stream = next((s for s in streams if s.encoder == encoder and not is_folder(encoder)), None)
-    stream = stream or Stream(encoder, find_checkpoint(encoder).revision)
-    streams[:] = [*(other for other in streams if other.key != stream.key), stream]
+    revision = find_checkpoint(encoder).revision if is_folder(encoder) else None
+    for known in reversed(writer.manifest.streams):
+        if (known.revision == revision) if revision else (known.encoder == encoder):
+            stream = replace(known, encoder=encoder)
+            break
+    else:
+        stream = Stream(encoder, find_checkpoint(encoder).revision)
+    writer.use_stream(stream)
     return stream
 
 

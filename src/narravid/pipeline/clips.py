@@ -1,6 +1,6 @@
 """The stages that cut a transcript into clips."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from narravid.ledger import SPEECH, SUBTITLES
 from narravid.models.hardware import Hardware
@@ -8,13 +8,13 @@ from narravid.models.punctuator import punctuator
 from narravid.narration.punctuation import punctuate
 from narravid.narration.sentences import split_sentences
 from narravid.narration.words import inside, timed_words
-from narravid.records import Clip, Transcript
+from narravid.records import Clip, Cue, Transcript
 from narravid.runner.stage import Job
 
 
 def line_clips(job: Job) -> Iterator[Clip]:
     for transcript in _transcripts(job):
-        for cue in inside(transcript.cues, job.shape.duration):
+        for cue in _lines(transcript, job.shape.duration):
             yield Clip(job.source.id, cue.start, cue.end, cue.text, transcript.language)
 
 
@@ -24,6 +24,9 @@ def sentence_clips(
     """`model` is a punctuator's name, or None for our own, which knows English only."""
     duration = job.shape.duration
     for transcript in _transcripts(job):
+        if transcript.origin == "captions":
+            yield from line_clips(job)
+            return
         words = timed_words(transcript.cues, duration)
         if model or transcript.language == "en":
             words = punctuate(words, lambda texts: punctuator(model, hardware).predict(texts))
@@ -31,6 +34,12 @@ def sentence_clips(
             words, duration, max_pause_seconds=max_pause_seconds, max_seconds=max_seconds
         ):
             yield Clip(job.source.id, cue.start, cue.end, cue.text, transcript.language)
+
+
+def _lines(transcript: Transcript, duration: float) -> Iterable[Cue]:
+    if transcript.origin == "captions":
+        return (Cue(0.0, duration or cue.end, cue.text) for cue in transcript.cues)
+    return inside(transcript.cues, duration)
 
 
 def _transcripts(job: Job) -> list[Transcript]:

@@ -8,16 +8,15 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from narravid import media
+from narravid.errors import Cause, Problem
 from narravid.models.checkpoints import Checkpoint
 from narravid.models.encoder import ImageEncoder, image_encoder
 from narravid.models.hardware import Hardware
-from narravid.records import FeatureBlock, Halves, Stream
+from narravid.records import BLOCK_ROWS, FeatureBlock, Halves, Stream
 from narravid.runner.stage import Job
 from narravid.workers import advance, thread_count
 
 Frame = NDArray[np.uint8]
-
-_BLOCK_ROWS = 32
 
 # A frame is unchanged if no patch of it differs by more than compression noise, in levels of 255.
 # An average over the whole frame would miss a small thing that moves.
@@ -26,6 +25,10 @@ _NOISE_LEVELS = 8
 
 
 def encode_frames(job: Job, *, stream: Stream, hardware: Hardware) -> Iterator[FeatureBlock]:
+    if job.source.file is None or not stream.revision:
+        lack = "no file" if stream.revision else f"no model for {stream.encoder}"
+        job.report(Problem(Cause.NO_FEATURES, f"none were imported, and there is {lack}"))
+        return
     encoder = image_encoder(Checkpoint(stream.encoder, stream.revision), hardware)
     width, height = encoder.frame_size(job.shape.width, job.shape.height)
     frames = media.sample_frames(
@@ -39,7 +42,7 @@ def encode_frames(job: Job, *, stream: Stream, hardware: Hardware) -> Iterator[F
     )
     rows = _rows(frames, encoder)
     first_row = 0
-    while block := list(islice(rows, _BLOCK_ROWS)):
+    while block := list(islice(rows, BLOCK_ROWS)):
         yield FeatureBlock(first_row, np.stack(block))
         first_row += len(block)
         advance(first_row / stream.rows_per_second)

@@ -16,7 +16,7 @@ PathLike = str | os.PathLike[str]
 def remove(corpus: PathLike, videos: PathLike | Iterable[PathLike]) -> list[str]:
     """Forget videos, each named by id, path or file name, and return their ids."""
     names = [videos] if isinstance(videos, str | os.PathLike) else videos
-    with CorpusWriter.open(Path(corpus).absolute()) as writer:
+    with CorpusWriter.open(corpus) as writer:
         known = VideoNames(writer.sources.values())
         ids = list(dict.fromkeys(known.id_of(os.fspath(name)) for name in names))
         for id in ids:
@@ -34,7 +34,7 @@ def relocate(corpus: PathLike, old: PathLike, new: PathLike) -> list[str]:
         path = Path(file.path)
         return replace(file, path=str(new / path.relative_to(old))) if old in path.parents else file
 
-    with CorpusWriter.open(Path(corpus).absolute()) as writer:
+    with CorpusWriter.open(corpus) as writer:
         ids = []
         taken = {source.file.path for source in writer.sources.values() if source.file}
         for source in list(writer.sources.values()):

@@ -1,10 +1,12 @@
 """The stage that gives search a vector for each clip and each stretch where nobody speaks."""
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
-from narravid.ledger import CLIPS, features_of
+from narravid.ledger import CLIPS
 from narravid.records import Moment, Stream
 from narravid.runner.stage import Job
 from narravid.spans import divide, gaps, rows_in
@@ -15,7 +17,8 @@ _SHORTEST_GAP_SECONDS = 1.0
 
 
 def index_moments(job: Job, *, stream: Stream) -> Iterator[Moment]:
-    rows = np.concatenate([block.rows for block in job.inputs[features_of(stream)]])
+    if (rows := job.rows(stream)) is None:
+        return
     spoken = [(clip.start, clip.end, clip.text) for clip in job.inputs[CLIPS]]
     silent = [
         (*window, "")
@@ -23,7 +26,9 @@ def index_moments(job: Job, *, stream: Stream) -> Iterator[Moment]:
         if end - start >= _SHORTEST_GAP_SECONDS or not spoken
         for window in divide(start, end, max_seconds=_WINDOW_SECONDS)
     ]
-    for start, end, text in sorted(spoken + silent):
+    # Captions share their span, which needs only one moment.
+    for (start, end), same_span in groupby(sorted(spoken + silent), itemgetter(0, 1)):
+        text = next(same_span)[2]
         shown = rows[rows_in(start, end, rate=stream.rows_per_second, row_count=len(rows))]
-        vector = unit(shown.mean(axis=0, dtype=np.float32)).astype(np.float16)
+        vector = unit(unit(shown).mean(axis=0)).astype(np.float16)
         yield Moment(job.source.id, start, end, text, vector)

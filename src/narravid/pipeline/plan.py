@@ -1,6 +1,6 @@
 """Which stages a build runs, and which settings each depends on."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from narravid.digests import digest
@@ -11,8 +11,10 @@ from narravid.ledger import (
     SPEECH,
     SUBTITLES,
     TRIPLETS,
+    answers_of,
     features_of,
     moments_of,
+    visibility_of,
 )
 from narravid.models.checkpoints import identity
 from narravid.models.hardware import Hardware
@@ -20,65 +22,69 @@ from narravid.pipeline.clips import line_clips, sentence_clips
 from narravid.pipeline.features import encode_frames
 from narravid.pipeline.moments import index_moments
 from narravid.pipeline.probe import read_media
+from narravid.pipeline.sightings import sight_answers, sight_clips
 from narravid.pipeline.speech import recognise_speech
 from narravid.pipeline.subtitles import read_best_subtitles
-from narravid.pipeline.triplets import write_triplets
-from narravid.records import Clip, FeatureBlock, Media, Stream, Transcript
+from narravid.pipeline.triplets import generator_recipe, write_triplets
+from narravid.records import Clip, FeatureBlock, Media, Sighting, Stream, Transcript, Triplet
 from narravid.runner.stage import Stage
-from narravid.settings import AUTO, BUILT_IN, Settings, Skippable
+from narravid.settings import AUTO, BUILT_IN, RunOptions, Settings
+
+_NARRATION = {MEDIA: Media, SUBTITLES: Transcript, SPEECH: Transcript}
 
 
 def plan(
-    settings: Settings, stream: Stream | None, hardware: Hardware, skip: Collection[Skippable]
+    settings: Settings, options: RunOptions, stream: Stream | None, hardware: Hardware
 ) -> Iterator[Stage]:
     """The stages in order. Without a `stream` there are no features."""
-    language = None if settings.language == AUTO else settings.language
-    yield Stage(MEDIA, "Opening", read_media, digest())
-    yield Stage(
-        SUBTITLES,
-        "Subtitles",
-        partial(read_best_subtitles, language=language),
-        digest(language),
-        needs={MEDIA: Media},
-    )
-    if "speech" not in skip:
-        model = settings.speech_model
-        yield Stage(
-            SPEECH,
-            "Speech",
-            partial(recognise_speech, model=model, language=language, hardware=hardware),
-            digest(identity(model), language, settings.precision),
-            needs={MEDIA: Media},
-            unless=SUBTITLES,
-        )
-
+    yield from _opening(settings)
+    if "speech" not in options.skip:
+        yield _speech(settings, hardware)
+    yield _clips(settings, hardware)
+    can_look = stream is not None and bool(stream.revision)
+    if stream:
+        yield _features(stream, settings, hardware)
+        yield _moments(stream)
+    if stream and can_look:
+        yield _visibility(stream, settings, hardware)
+    if "qa" in options.skip:
+        return
     # Questions come from whole sentences, even where the clips are subtitle lines.
     sentences = CLIPS if settings.clips == "sentences" else SENTENCES
     if sentences != CLIPS:
-        yield Stage(CLIPS, "Lines", line_clips, digest("lines"), needs=_NARRATION)
-    if sentences == CLIPS or "qa" not in skip:
-        yield _sentences(sentences, settings, hardware)
-
-    if stream:
-        yield Stage(
-            features_of(stream),
-            "Features",
-            partial(encode_frames, stream=stream, hardware=hardware),
-            digest(settings.precision),
-            needs={MEDIA: Media},
-        )
-        yield Stage(
-            moments_of(stream),
-            "Index",
-            partial(index_moments, stream=stream),
-            digest(),
-            needs={MEDIA: Media, CLIPS: Clip, features_of(stream): FeatureBlock},
-        )
-    if "qa" not in skip:
-        yield _triplets(sentences, settings, hardware)
+        yield _sentences(SENTENCES, settings, hardware)
+    yield _triplets(sentences, settings, options, hardware)
+    if stream and can_look:
+        yield _answers(stream, settings, hardware)
 
 
-_NARRATION = {MEDIA: Media, SUBTITLES: Transcript, SPEECH: Transcript}
+def plan_after_import(settings: Settings, stream: Stream | None) -> list[Stage]:
+    """The stages that make imported records searchable."""
+    stages = [*_opening(settings), _clips(settings, Hardware())]
+    return [*stages, _moments(stream)] if stream else stages
+
+
+def _language(settings: Settings) -> str | None:
+    return None if settings.language == AUTO else settings.language
+
+
+def _opening(settings: Settings) -> Iterator[Stage]:
+    yield Stage(MEDIA, "Opening", read_media, digest())
+    run = partial(read_best_subtitles, language=_language(settings))
+    yield Stage(SUBTITLES, "Subtitles", run, digest(_language(settings)), {MEDIA: Media})
+
+
+def _speech(settings: Settings, hardware: Hardware) -> Stage:
+    model, language = settings.speech_model, _language(settings)
+    run = partial(recognise_speech, model=model, language=language, hardware=hardware)
+    recipe = digest(identity(model), language, settings.precision)
+    return Stage(SPEECH, "Speech", run, recipe, {MEDIA: Media}, unless=SUBTITLES)
+
+
+def _clips(settings: Settings, hardware: Hardware) -> Stage:
+    if settings.clips == "lines":
+        return Stage(CLIPS, "Lines", line_clips, digest("lines"), _NARRATION)
+    return _sentences(CLIPS, settings, hardware)
 
 
 def _sentences(name: str, settings: Settings, hardware: Hardware) -> Stage:
@@ -88,25 +94,42 @@ def _sentences(name: str, settings: Settings, hardware: Hardware) -> Stage:
         sentence_clips, model=model, max_pause_seconds=pause, max_seconds=length, hardware=hardware
     )
     recipe = digest(model and identity(model), pause, length, settings.precision)
-    return Stage(name, "Sentences", run, recipe, needs=_NARRATION)
+    return Stage(name, "Sentences", run, recipe, _NARRATION)
 
 
-def _triplets(sentences: str, settings: Settings, hardware: Hardware) -> Stage:
+def _features(stream: Stream, settings: Settings, hardware: Hardware) -> Stage:
+    run = partial(encode_frames, stream=stream, hardware=hardware)
+    return Stage(features_of(stream), "Features", run, digest(settings.precision), {MEDIA: Media})
+
+
+def _clips_and_rows(stream: Stream) -> dict[str, type]:
+    return {MEDIA: Media, CLIPS: Clip, features_of(stream): FeatureBlock}
+
+
+def _moments(stream: Stream) -> Stage:
+    run = partial(index_moments, stream=stream)
+    return Stage(moments_of(stream), "Index", run, digest(), _clips_and_rows(stream))
+
+
+def _visibility(stream: Stream, settings: Settings, hardware: Hardware) -> Stage:
+    run = partial(sight_clips, stream=stream, hardware=hardware)
+    recipe = digest(settings.precision)
+    return Stage(visibility_of(stream), "Visibility", run, recipe, _clips_and_rows(stream))
+
+
+def _triplets(sentences: str, settings: Settings, options: RunOptions, hardware: Hardware) -> Stage:
     run = partial(
-        write_triplets,
-        sentences=sentences,
-        question_model=settings.question_model,
-        reader_model=settings.reader_model,
-        per_sentence=settings.answers_per_sentence,
-        beams=settings.question_beams,
-        hardware=hardware,
+        write_triplets, sentences=sentences, settings=settings, options=options, hardware=hardware
     )
     recipe = digest(
-        sentences,
-        identity(settings.question_model),
-        identity(settings.reader_model),
-        settings.answers_per_sentence,
-        settings.question_beams,
-        settings.precision,
+        sentences, generator_recipe(settings), identity(settings.reader_model), settings.precision
     )
-    return Stage(TRIPLETS, "Questions", run, recipe, needs={sentences: Clip})
+    # One worker keeps the requests to a server within their bound.
+    workers = 1 if settings.generator == "server" else None
+    return Stage(TRIPLETS, "Questions", run, recipe, {sentences: Clip}, max_workers=workers)
+
+
+def _answers(stream: Stream, settings: Settings, hardware: Hardware) -> Stage:
+    run = partial(sight_answers, stream=stream, hardware=hardware)
+    needs = _clips_and_rows(stream) | {TRIPLETS: Triplet, visibility_of(stream): Sighting}
+    return Stage(answers_of(stream), "Answers", run, digest(settings.precision), needs)

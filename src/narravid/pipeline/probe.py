@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from narravid import media
 from narravid.digests import file_digest
 from narravid.errors import Cause, InputError
-from narravid.records import Media
+from narravid.records import Media, Shape
 from narravid.runner.stage import Job
 
 
 def read_media(job: Job) -> Iterator[Media]:
+    if job.source.file is None:
+        yield Media("", Shape(job.source.stated_duration or 0.0, 0, 0, False, None))
+        return
     shape = media.probe(job.path, job.report)
     try:
         yield Media(file_digest(job.path), shape)

@@ -36,9 +36,14 @@ def read_best_subtitles(job: Job, *, language: str | None) -> Iterator[Transcrip
         found = candidate.language or language or guess_language(" ".join(c.text for c in cues))
         yield Transcript(found, candidate.origin, tuple(cues))
         return
+    if language and not job.problems and next(_candidates(job, None), None):
+        message = f"its subtitles are not in {language}, the corpus's language, and were not used"
+        job.report(Problem(Cause.UNSUPPORTED_LANGUAGE, message))
 
 
 def _candidates(job: Job, wanted: str | None) -> Iterator[_Candidate]:
+    if job.source.file is None:
+        return
     spoken = normalise_language(job.shape.audio_language) or job.source.stated_language
     files = [Path(file.path) for file in job.source.subtitle_files]
     for path, language in rank_subtitles(job.path, files, wanted=wanted, spoken=spoken):

@@ -53,8 +53,8 @@ def search(
     query = _checked(query, by, k)
     shortlist = max(_SHORTLIST, 2 * k)
     with Corpus.open(corpus) as opened:
-        if by == "speech" or (by == "both" and model is None and not opened.has_features):
-            scores = matching_clips(opened, query, k, every_word=False)
+        if by == "speech" or (by == "both" and model is None and not _can_see(opened)):
+            scores = matching_clips(opened, query, shortlist, every_word=False)
         else:
             scores = _speech_bonus(opened, query, shortlist) if by == "both" else {}
             stream, checkpoint = _fitting_encoder(opened, os.fspath(model) if model else None)
@@ -62,10 +62,14 @@ def search(
             places = {*scores, *nearest_moments(opened, stream, vector[0], shortlist)}
             for place, rows in rows_at(opened, stream, places).items():
                 scores[place] = scores.get(place, 0.0) + float(picture_scores(rows, vector)[0])
-        best = sorted(scores, key=lambda place: (-scores[place], place))[:k]
+        best = _best_spans(scores)[:k]
         sources = opened.tables.records(SOURCES, Source, {place.video_id for place in best})
         paths = {id: Path(source.file.path) for id, source in sources if source.file}
     return [Hit(p.video_id, paths.get(p.video_id), p.start, p.end, scores[p], p.text) for p in best]
+
+
+def _can_see(corpus: Corpus) -> bool:
+    return corpus.has_features and bool(corpus.stream.revision)
 
 
 def _checked(query: str, by: str, k: int) -> str:
@@ -77,6 +81,14 @@ def _checked(query: str, by: str, k: int) -> str:
     if not (query := " ".join(query.encode(errors="ignore").decode().split())):
         raise UsageError("the query is empty")
     return query
+
+
+def _best_spans(scores: dict[Place, float]) -> list[Place]:
+    """Best first. A span with several captions comes once, with its best."""
+    spans: dict[object, Place] = {}
+    for place in sorted(scores, key=lambda place: (-scores[place], place)):
+        spans.setdefault(place[:3], place)
+    return list(spans.values())
 
 
 def _speech_bonus(corpus: Corpus, query: str, count: int) -> dict[Place, float]:
@@ -93,6 +105,8 @@ def _fitting_encoder(corpus: Corpus, model: str | None) -> tuple[Stream, Checkpo
     """A query can be compared only with rows from the very same weights."""
     latest = corpus.stream
     name = canonical_name(model) if model else latest.encoder
+    if name == latest.encoder and not latest.revision:
+        raise ModelError(f"the {name} features have no model to encode a query: search by speech")
     revision = find_checkpoint(name).revision if is_folder(name) else None
     for stream in reversed(corpus.manifest.streams):
         if (stream.revision == revision) if revision else (stream.encoder == name):

@@ -2,11 +2,17 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from narravid import ledger
 from narravid.corpus import Corpus
+from narravid.query.statistics import (
+    ClipStatistics,
+    TripletStatistics,
+    clip_statistics,
+    triplet_statistics,
+)
 from narravid.records import Video, VideoStatus
 
 
@@ -17,8 +23,12 @@ class Status:
     hours: float
     clips: int
     triplets: int
-    rejected_triplets: dict[str, int]
     languages: dict[str, int]
+    splits: dict[str, int]
+    duplicates: int
+    excluded: dict[str, int]
+    clip_statistics: ClipStatistics
+    triplet_statistics: TripletStatistics
     encoder: str | None
     settings: dict[str, Any]
     failures: list[Video]
@@ -27,21 +37,30 @@ class Status:
 
 
 def status(corpus: str | os.PathLike[str]) -> Status:
-    """Count a corpus's records, and list its failures with their causes."""
+    """Count and measure a corpus's records, and list its failures with their causes."""
     with Corpus.open(corpus) as opened:
         videos = opened.videos()
         statuses = Counter(video.status for video in videos)
-        verdicts = opened.tables.value_counts(ledger.TRIPLETS, "rejection")
+        clips = clip_statistics(opened, len(videos))
+        triplets = triplet_statistics(opened, len(videos))
         return Status(
             videos=len(videos),
             by_status={name: statuses[name] for name in get_args(VideoStatus)},
             hours=sum(video.duration or 0 for video in videos) / 3600,
-            clips=opened.tables.count(ledger.CLIPS),
-            triplets=verdicts.pop(None, 0),
-            rejected_triplets=dict(verdicts.most_common()),
-            languages=dict(Counter(v.language for v in videos if v.language).most_common()),
+            clips=clips.count,
+            triplets=triplets.kept,
+            languages=_tally(video.language for video in videos),
+            splits=_tally(video.split for video in videos),
+            duplicates=sum(video.duplicate_of is not None for video in videos),
+            excluded=_tally(video.excluded for video in videos),
+            clip_statistics=clips,
+            triplet_statistics=triplets,
             encoder=opened.stream.encoder if opened.has_features else None,
             settings=opened.manifest.settings,
             failures=[video for video in videos if video.status == "failed"],
             warnings=[video for video in videos if video.status != "failed" and video.problems],
         )
+
+
+def _tally(values: Iterable[str | None]) -> dict[str, int]:
+    return dict(Counter(filter(None, values)).most_common())

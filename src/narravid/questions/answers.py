@@ -10,6 +10,7 @@ from narravid.questions import english
 _WORD = re.compile(r"\w+(?:[-'’./]\w+)*")
 _MAX_WORDS = 4
 _OPENERS = english.DETERMINERS | english.DEMONSTRATIVES | english.PREPOSITIONS
+_BEFORE_COMMANDS = ("and", "then", "now", "first", "next", "just", "to")
 _PROBE = "What object is used?"
 
 
@@ -45,19 +46,25 @@ def choose_answers(sentences: Sequence[str], reader: Reader, *, limit: int) -> l
 
 
 def _phrases(sentence: str) -> Iterator[list[re.Match[str]]]:
-    """The runs of content words that follow a determiner or a preposition."""
+    """The runs of content words that follow a determiner, a preposition or a command."""
     run: list[re.Match[str]] = []
     is_open = False
-    end = 0
+    end, previous = 0, ""
     for word in _WORD.finditer(sentence):
         text = word[0].lower()
         is_adjacent = sentence[end : word.start()].isspace()
-        if is_open and is_adjacent and _is_content(text) and len(run) < _MAX_WORDS:
+        # After a preposition, "-ing" begins an action, as in "by bending".
+        is_action = text.endswith("ing") and previous in english.PREPOSITIONS
+        continues = is_adjacent and _is_content(text) and not is_action and len(run) < _MAX_WORDS
+        if is_open and continues:
             run.append(word)
         else:
             yield from _if_it_names_something(run)
-            run, is_open = [], text in _OPENERS
-        end = word.end()
+            is_command = text in english.ACTIONS and (
+                previous in _BEFORE_COMMANDS or not is_adjacent
+            )
+            run, is_open = [], text in _OPENERS or is_command
+        end, previous = word.end(), text
     yield from _if_it_names_something(run)
 
 

@@ -1,23 +1,26 @@
-"""Checking questions: by their wording, and by whether a reader gets the answer back."""
+"""Checking a draft: by its wording, and by whether a reader gets the answer back."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from narravid.models.reader import Reader
+from narravid.questions import english
 from narravid.questions.answers import Answer
+from narravid.questions.generators import Draft
 
-# Models that were tuned on reading exams drift into their style. These are banned from the start.
-EXAM_WORDS = ("according", "article", "author", "context", "following", "passage", "title")
-
-_GOOD_ROUND_TRIP = 0.65
+# A question that gets this far is taken without trying the draft's others.
+_GOOD_ROUND_TRIP = 0.75
 
 _NEEDS_TRANSCRIPT = re.compile(
-    r"\b(passage|paragraph|sentence|context|text|article|excerpt|speaker|narra\w+|author|writer"
-    r"|mentioned|according to|(of|in) the following|(of|in) the above|the (correct |best )?answer"
-    r"|question|title|main idea)\b",
+    r"\b(passage|paragraph|sentence|context|text|article|excerpt|story|speaker|narra\w+|author"
+    r"|writer|mentioned|discussed|according to|(of|in) the (following|above)|answer|question|title|main idea"
+    r"|(?-i:Others))\b",
     re.I,
 )
+# A verb that disagrees ("does you"), or a sentence with a gap in it ("Sit on a what?").
+_UNGRAMMATICAL = re.compile(r"\b(does|is|was|has) (you|we|they)\b|\b(an?|the|your) what\b", re.I)
+_NO_ANSWERS = english.PRONOUNS | english.DEMONSTRATIVES | english.DETERMINERS | {"here", "there"}
 
 
 class Verdict(NamedTuple):
@@ -25,34 +28,40 @@ class Verdict(NamedTuple):
     fault: str | None
     round_trip: float = 0.0
 
-    @property
-    def is_good(self) -> bool:
-        return self.round_trip >= _GOOD_ROUND_TRIP
 
-
-def best_questions(
-    answers: Sequence[Answer], drafts: Sequence[Sequence[str]], reader: Reader
-) -> list[Verdict]:
-    """For each answer, the first of its drafts that is good, or else the least bad."""
-    best = [Verdict(qs[0], fault_of(qs[0], a.text)) for a, qs in zip(answers, drafts, strict=True)]
-    untried = [
-        [question for question in questions if not fault_of(question, answer.text)]
-        for answer, questions in zip(answers, drafts, strict=True)
-    ]
-    while turn := {i: qs.pop(0) for i, qs in enumerate(untried) if qs and not best[i].is_good}:
-        beliefs = reader.read([(question, answers[i].sentence) for i, question in turn.items()])
-        for (i, question), belief in zip(turn.items(), beliefs, strict=True):
-            score = round(belief.overlap(answers[i].start, answers[i].end), 4)
-            if best[i].fault or score > best[i].round_trip:
-                best[i] = Verdict(question, None, score)
+def best_questions(drafts: Sequence[Draft], reader: Reader) -> list[Verdict]:
+    """For each draft, the first of its questions that is good, or else the least bad."""
+    best = [Verdict(asked[0], fault_of(asked[0], answer)) for answer, asked in drafts]
+    untried = [[q for q in asked if not fault_of(q, answer)] for answer, asked in drafts]
+    while turn := {
+        index: questions.pop(0)
+        for index, questions in enumerate(untried)
+        if questions and best[index].round_trip < _GOOD_ROUND_TRIP
+    }:
+        beliefs = reader.read([(q, drafts[index].answer.sentence) for index, q in turn.items()])
+        for (index, question), belief in zip(turn.items(), beliefs, strict=True):
+            answer = drafts[index].answer
+            score = round(belief.overlap(answer.start, answer.end), 4)
+            if best[index].fault or score > best[index].round_trip:
+                best[index] = Verdict(question, None, score)
     return best
 
 
-def fault_of(question: str, answer: str) -> str | None:
+def fault_of(question: str, answer: Answer) -> str | None:
+    if _splits_a_word(answer.sentence, answer.start) or _splits_a_word(answer.sentence, answer.end):
+        return "partial_word"
+    if set(re.findall(r"(?<!['’])\b\w+", answer.text.lower())) <= _NO_ANSWERS:
+        return "pronoun"
     if not question.endswith("?") or len(question.split()) < 3 or "_" in question:
         return "not_a_question"
-    if re.search(rf"(?<!\w){re.escape(answer.removesuffix('s'))}s?(?!\w)", question, re.I):
+    if _UNGRAMMATICAL.search(question):
+        return "ungrammatical"
+    if re.search(rf"(?<!\w){re.escape(answer.text.removesuffix('s'))}", question, re.I):
         return "gives_answer_away"
     if _NEEDS_TRANSCRIPT.search(question):
         return "needs_transcript"
     return None
+
+
+def _splits_a_word(sentence: str, at: int) -> bool:
+    return 0 < at < len(sentence) and sentence[at - 1 : at + 1].isalnum()

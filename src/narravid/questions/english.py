@@ -19,7 +19,7 @@ PRONOUNS = _words(
 )
 _LINKS = _words(
     """and or but nor so then than because if unless until till when whenever while where why how
-    as to like after before during since once though although whether not no yes"""
+    as to using like after before during since once though although whether not no yes"""
 )
 _AUXILIARIES = _words(
     """am is are was were be been being do does did have has had having will would shall should

@@ -1,43 +1,31 @@
-"""Just Ask's route from sentences to triplets: extract answers, then write a question for each."""
+"""Just Ask's route from sentences to triplets, with each question checked."""
 
 from collections.abc import Iterator, Sequence
 
 from narravid.models.reader import Reader
-from narravid.models.seq2seq import TextToText
-from narravid.questions.answers import Answer, choose_answers
-from narravid.questions.checks import EXAM_WORDS, best_questions
+from narravid.questions.checks import best_questions
+from narravid.questions.generators import Generator
 from narravid.records import Clip, Triplet
 from narravid.workers import advance
 
 _CLIPS_AT_ONCE = 128
 
 
-def prompt_for(answer: Answer) -> str:
-    return (
-        "Given the context and the answer, work out what question was asked. "
-        f"Context: {answer.sentence} Answer: {answer.text} Question:"
-    )
-
-
-def make_triplets(
-    clips: Sequence[Clip], reader: Reader, writer: TextToText, *, per_sentence: int, beams: int
-) -> Iterator[Triplet]:
+def make_triplets(clips: Sequence[Clip], generator: Generator, reader: Reader) -> Iterator[Triplet]:
     for first in range(0, len(clips), _CLIPS_AT_ONCE):
         batch = clips[first : first + _CLIPS_AT_ONCE]
-        chosen = choose_answers([clip.text for clip in batch], reader, limit=per_sentence)
-        owners = [clip for clip, answers in zip(batch, chosen, strict=True) for _ in answers]
-        answers = [answer for answers in chosen for answer in answers]
-        drafts = writer.generate(list(map(prompt_for, answers)), beams=beams, banned=EXAM_WORDS)
-        verdicts = best_questions(answers, drafts, reader)
-        for clip, answer, verdict in zip(owners, answers, verdicts, strict=True):
+        drafts = generator.draft([clip.text for clip in batch])
+        owners = [clip for clip, own in zip(batch, drafts, strict=True) for _ in own]
+        flat = [draft for own in drafts for draft in own]
+        for clip, draft, verdict in zip(owners, flat, best_questions(flat, reader), strict=True):
             yield Triplet(
                 clip.video_id,
                 clip.start,
                 clip.end,
                 verdict.question,
-                answer.text,
+                draft.answer.text,
                 sentence=clip.text,
-                scores={"answer": round(answer.score, 4), "round_trip": verdict.round_trip},
-                rejection=verdict.fault or (None if verdict.is_good else "answer_not_recovered"),
+                scores={"answer": round(draft.answer.score, 4), "round_trip": verdict.round_trip},
+                rejection=verdict.fault,
             )
         advance(batch[-1].end)

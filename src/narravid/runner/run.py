@@ -35,9 +35,7 @@ class Runner:
 
     def run(self, stages: Sequence[Stage]) -> None:
         """Each stage gets new workers, so only one stage's models are in memory at a time."""
-        manifest = self.corpus.manifest
-        manifest.recipes = {stage.name: stage.recipe for stage in stages}
-        manifest.needs |= {s.name: (*s.needs, *filter(None, [s.unless])) for s in stages}
+        expect(self.corpus, stages)
         for stage in stages:
             pending = self._pending(stage)
             self.corpus.commit()
@@ -51,7 +49,7 @@ class Runner:
         pending = []
         for video_id, entries in self.corpus.ledger.items():
             own = entries.get(stage.name)
-            if own and own.recipe == stage.recipe and not own.is_worth_retrying:
+            if own and own.follows(stage.recipe) and not own.is_worth_retrying:
                 continue
             if not all(_is_done(entries.get(name), recipes[name]) for name in awaited):
                 continue
@@ -73,7 +71,8 @@ class Runner:
 
     def _run_stage(self, stage: Stage, lengths: dict[str, float]) -> None:
         # Where one video outweighs the rest, fewer workers with more threads each finish sooner.
-        workers = min(self.max_workers, round(sum(lengths.values()) / max(lengths.values())))
+        useful = round(sum(lengths.values()) / max(lengths.values()))
+        workers = min(self.max_workers, stage.max_workers or useful, useful)
         jobs = self._jobs(stage, lengths)
         running: dict[Future[Outcome], str] = {}
         last_commit, uncommitted = time.monotonic(), 0.0
@@ -139,8 +138,14 @@ class Runner:
             self.corpus.store(video_id, entry, outcome.records)
 
 
+def expect(corpus: CorpusWriter, stages: Sequence[Stage]) -> None:
+    """Note what is wanted of every video, so that readers can tell which are pending."""
+    corpus.manifest.recipes = {stage.name: stage.recipe for stage in stages}
+    corpus.manifest.needs |= {s.name: (*s.needs, *filter(None, [s.unless])) for s in stages}
+
+
 def _is_done(entry: Entry | None, recipe: str) -> bool:
-    return entry is not None and entry.recipe == recipe and not entry.failed
+    return entry is not None and entry.follows(recipe) and not entry.failed
 
 
 def _groups(lengths: dict[str, float]) -> Iterator[list[str]]:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from narravid.errors import Cause, InputError, Problem
-from narravid.ledger import MEDIA
-from narravid.records import Media, Shape, Source
+from narravid.ledger import MEDIA, features_of
+from narravid.records import Halves, Media, Shape, Source, Stream
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Job:
         media: Media = self.inputs[MEDIA][0]
         return media.shape
 
+    def rows(self, stream: Stream) -> Halves | None:
+        blocks = self.inputs[features_of(stream)]
+        return np.concatenate([block.rows for block in blocks]) if blocks else None
+
     def report(self, problem: Problem) -> None:
         """Tell the user of something that does not stop the stage."""
         self.problems.append(problem)
@@ -49,6 +53,7 @@ class Stage:
     needs: Mapping[str, type[Any]] = field(default_factory=dict)
     # A stage whose records, where it has any, leave this one nothing to do.
     unless: str | None = None
+    max_workers: int | None = None
 
 
 @dataclass(frozen=True)
@@ -60,10 +65,14 @@ class Outcome:
 
 def perform(run: Callable[[Job], Iterable[Any]], job: Job) -> Outcome:
     records = list(run(job))
+    return Outcome(records, result_of(records), tuple(job.problems))
+
+
+def result_of(records: list[Any]) -> str:
     content = hashlib.sha256()
     for record in records:
         for value in (getattr(record, part.name) for part in fields(record)):
             content.update(
                 value.tobytes() if isinstance(value, np.ndarray) else ascii(value).encode()
             )
-    return Outcome(records, content.hexdigest()[:16] if records else "", tuple(job.problems))
+    return content.hexdigest()[:16] if records else ""

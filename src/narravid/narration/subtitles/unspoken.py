@@ -16,7 +16,7 @@ _ENCLOSED = re.compile(
     r"""(?<![A-Za-z0-9_\])])(?<!=[ ])(?:
           (?:\[[^][]{1,200}+\])++ (?!\()
         | \([^()]{1,200}+\) | （[^（）]{1,200}+）
-        | \*[^*\n]{1,60}+\* | [♪♫][^♪♫]{1,60}+[♪♫]
+        | \*(?!\s)[^*\n]{1,60}+(?<!\s)\* | [♪♫][^♪♫]{1,60}+[♪♫]
     ):?""",
     re.VERBOSE,
 )
@@ -31,7 +31,7 @@ _SOUND = re.compile(
             | (?: laugh | chuckl | giggl | sigh | gasp | groan | grunt | cough | sneez | sniff
                 | sniffl | snort | scoff | sobb? | scream | shout | whisper | mumbl | cheer | clapp?
                 | exhal | inhal | humm? | whistl | sizzl | beep | buzz | whirr? | clatter | chatter
-                | rustl | bark | chirp | ring | sing | slamm? | creak | ding | chim | knock
+                | rustl | bark | chirp | ring(?=ing|s) | sing | slamm? | creak | ding | chim | knock
               )(?:e|e?s|ing)?
         )\b""",
     re.IGNORECASE | re.VERBOSE,
@@ -99,7 +99,9 @@ def _erase_if(match: re.Match[str], is_unspoken: bool) -> str:
 def _is_description(match: re.Match[str]) -> bool:
     enclosed = match[0].removesuffix(":")
     if enclosed.startswith("["):
-        return not _CODE_OR_KEY.fullmatch(enclosed)
+        # In "Press [Save] and wait", the brackets hold a button's name.
+        is_button = enclosed[1].isupper() and not enclosed.isupper() and not _SOUND.search(enclosed)
+        return not (_CODE_OR_KEY.fullmatch(enclosed) or (is_button and _is_mid_sentence(match)))
     length = len(enclosed[1:-1].split())
     if length > 6 or _SPEECH.search(enclosed):
         return False
@@ -107,6 +109,11 @@ def _is_description(match: re.Match[str]) -> bool:
         return True
     is_short_phrase = length <= 4 and enclosed[0] in "(（" and len(enclosed) > 3
     return is_short_phrase and _stands_outside_sentences(match)
+
+
+def _is_mid_sentence(match: re.Match[str]) -> bool:
+    before = match.string[max(0, match.start() - 2) : match.start()]
+    return before[:1].islower() and match.end() < len(match.string.rstrip())
 
 
 def _stands_outside_sentences(match: re.Match[str]) -> bool:
@@ -119,7 +126,8 @@ def _stands_outside_sentences(match: re.Match[str]) -> bool:
 
 def _is_speaker(label: re.Match[str], speakers: Container[str]) -> bool:
     name = label["name"]
-    if _SIGNPOST.search(name):
+    names_an_amount = label.string[label.end() : label.end() + 4].lstrip()[:1].isdigit()
+    if _SIGNPOST.search(name) or (names_an_amount and not _ROLE.fullmatch(name)):
         return False
     follows_turn = ERASED in label.string[max(0, label.start("name") - 2) : label.start("name")]
     if name in speakers or _ROLE.fullmatch(name) or (follows_turn and name.istitle()):

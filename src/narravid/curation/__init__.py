@@ -1,0 +1,1 @@
+"""Judging narration against the picture, and videos against each other, from stored features."""

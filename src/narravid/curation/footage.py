@@ -1,0 +1,72 @@
+"""Whether two videos have the same footage, judged from their feature rows.
+
+Videos of one series look alike row by row, and a watermark or a border shifts every row of a true
+copy. So what counts is that the two change in step: their rows, less their medians, must correlate.
+"""
+
+import numpy as np
+
+from narravid.records import Halves
+from narravid.vectors import Vectors, unit
+
+_PROBES = 4
+_PROBE_SECONDS = 4
+
+# The shared footage must be this much of the shorter video: a common opening is not enough.
+_MIN_SHARE = 0.6
+_MIN_CORRELATION = 0.42
+_MIN_COSINE = 0.86
+# A video in which nothing changes has nothing to correlate, and must match almost exactly.
+_STILL_COSINE = 0.99
+_MIN_ROWS = 4
+_SAMPLED_ROWS = 64
+_OFFSETS_TRIED = 3
+
+
+def probes(rows: Halves, rate: float) -> Vectors:
+    """A few vectors from all along a video, to look up in the index."""
+    length = max(1, round(_PROBE_SECONDS * rate))
+    firsts = np.unique(
+        ((np.arange(_PROBES) + 0.5) / _PROBES * max(0, len(rows) - length)).astype(int)
+    )
+    return unit([unit(rows[first : first + length]).mean(axis=0) for first in firsts])
+
+
+def is_same_footage(one: Halves, other: Halves) -> bool:
+    return any(
+        cosine >= _STILL_COSINE or (cosine >= _MIN_COSINE and correlation >= _MIN_CORRELATION)
+        for cosine, correlation in likeness(one, other)
+    )
+
+
+def likeness(one: Halves, other: Halves) -> list[tuple[float, float]]:
+    """The cosine and the correlation of two videos, at each of the likeliest offsets."""
+    short, long = sorted((unit(one), unit(other)), key=len)
+    results = []
+    for offset in _likeliest_offsets(short, long):
+        first, stop = max(0, -offset), min(len(short), len(long) - offset)
+        results.append(_compare(short[first:stop], long[first + offset : stop + offset]))
+    return results
+
+
+def _likeliest_offsets(short: Vectors, long: Vectors) -> list[int]:
+    """Where in the long video the short one may begin, which can be before its start."""
+    overhang = int(len(short) * (1 - _MIN_SHARE))
+    totals, counts = np.zeros((2, len(long) + 2 * len(short)))
+    centred = long - long.mean(axis=0)
+    sampled = np.unique(np.linspace(0, len(short) - 1, _SAMPLED_ROWS).astype(int))
+    for row, fits in zip(sampled, (short[sampled] - short.mean(axis=0)) @ centred.T, strict=True):
+        # Index `len(short) + offset` gathers the fits along that offset's diagonal.
+        diagonal = slice(len(short) - row, len(short) - row + len(long))
+        totals[diagonal] += fits
+        counts[diagonal] += 1
+    offsets = np.arange(-overhang, len(long) - len(short) + overhang + 1)
+    means = (totals / np.maximum(counts, 1))[offsets + len(short)]
+    return [int(offset) for offset in offsets[np.argsort(-means)[:_OFFSETS_TRIED]]]
+
+
+def _compare(one: Vectors, other: Vectors) -> tuple[float, float]:
+    cosine = float((one * other).sum(axis=1).mean())
+    # With medians and unit lengths, a striking shared intro counts only for its share of the time.
+    one, other = (unit(rows - np.median(rows, axis=0)) for rows in (one, other))
+    return cosine, float((one * other).sum(axis=1).mean()) if len(one) >= _MIN_ROWS else 0.0

@@ -1,0 +1,104 @@
+"""Whether what is said can be seen.
+
+A score is the product of two chances: that the words are about something visible at all, and that
+the frames show it. Both are measured against fixed texts, never against other videos.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from narravid.curation.realignment import NEIGHBOURHOOD_SECONDS, Claim, realign
+from narravid.curation.yardsticks import Encode, Yardsticks
+from narravid.records import Clip, Halves, Sighting
+from narravid.spans import rows_in
+from narravid.vectors import Vectors, sigmoid, unit
+
+# The encoder reads: words on screen raise a sentence's cosine by about this much.
+_READING_BONUS = 0.11
+_CARD_EVIDENCE = -0.02
+
+
+class Footage:
+    """One video's rows, to be compared with what is said in it."""
+
+    def __init__(
+        self, rows: Halves, rate: float, duration: float, yardsticks: Yardsticks, encode: Encode
+    ) -> None:
+        self._rows = unit(rows)
+        self._rate = rate
+        self._duration = duration
+        self._yardsticks = yardsticks
+        self._encode = encode
+        self._is_card = yardsticks.is_card(self._rows)
+        self._has_writing = yardsticks.has_writing(self._rows)
+
+    def sight_sentences(self, clips: Sequence[Clip]) -> Iterator[Sighting]:
+        if not clips:
+            return
+        vectors = self._encode([clip.text for clip in clips])
+        showable = sigmoid(5 * (self._yardsticks.sentences.side_of(vectors) + 0.35))
+        claims = self._claims(clips, vectors)
+        moves = realign(claims, self._rows, self._rate)
+        for clip, chance, claim, found in zip(clips, showable, claims, moves, strict=True):
+            # Only a sentence that could be shown is looked for elsewhere.
+            shown = found if chance >= 0.5 else claim.spoken
+            visibility = chance * sigmoid(45 * (_better_half(claim.at(shown)) - 0.03))
+            shift = (shown.start - claim.spoken.start) / self._rate
+            shift = min(max(shift, -clip.start), max(0.0, self._duration - clip.end))
+            span = (round(time + shift, 3) if shift else time for time in (clip.start, clip.end))
+            yield Sighting(round(float(visibility), 4), *span)
+
+    def sight_answers(
+        self, answers: Sequence[str], sentences: Sequence[Sighting]
+    ) -> Iterator[Sighting]:
+        """Look for each answer where its sentence is shown."""
+        if not answers:
+            return
+        vectors = self._encode(answers)
+        things = sigmoid(5 * (self._yardsticks.answers.side_of(vectors) + 0.05))
+        for vector, is_thing, sentence in zip(vectors, things, sentences, strict=True):
+            shown = self._rows_in(sentence.start, sentence.end)
+            evidence = self._yardsticks.answers.advantage(vector, self._rows[shown])
+            # A small thing, such as a heel, barely moves a frame's vector. So the answer only has
+            # to be not clearly absent, and the sentence around it vouches for the scene.
+            is_there = sigmoid(80 * (_better_half(evidence) + 0.015))
+            visibility = is_thing * is_there * (sentence.visibility or 0) ** 0.5
+            yield Sighting(round(float(visibility), 4), sentence.start, sentence.end)
+
+    def _claims(self, clips: Sequence[Clip], vectors: Vectors) -> list[Claim]:
+        claims = []
+        for clip, vector in zip(clips, vectors, strict=True):
+            nearby = self._rows_in(
+                clip.start - NEIGHBOURHOOD_SECONDS, clip.end + NEIGHBOURHOOD_SECONDS
+            )
+            evidence = self._yardsticks.sentences.advantage(vector, self._rows[nearby])
+            evidence -= self._is_card[nearby] * np.maximum(evidence - _CARD_EVIDENCE, 0)
+            claims.append(Claim(self._rows_in(clip.start, clip.end), nearby, evidence))
+        self._discount_reading(clips, vectors, claims)
+        return claims
+
+    def _discount_reading(
+        self, clips: Sequence[Clip], vectors: Vectors, claims: list[Claim]
+    ) -> None:
+        """A row that fits a sentence better as a quoted subtitle shows its words."""
+        doubtful = [
+            index
+            for index, claim in enumerate(claims)
+            if np.any((self._has_writing[claim.nearby] > 0.2) & (claim.evidence > 0.02))
+        ]
+        if not doubtful:
+            return
+        quotes = self._encode([f'a subtitle that says "{clips[index].text}"' for index in doubtful])
+        for index, quote in zip(doubtful, quotes, strict=True):
+            _, nearby, evidence = claims[index]
+            is_read = sigmoid(self._rows[nearby] @ (quote - vectors[index]) / 0.008)
+            evidence -= _READING_BONUS * self._has_writing[nearby] * is_read
+
+    def _rows_in(self, start: float, end: float) -> range:
+        return rows_in(start, end, rate=self._rate, row_count=len(self._rows))
+
+
+def _better_half(evidence: Vectors) -> Vectors:
+    """The mean of the better rows, since a thing need not be on screen throughout."""
+    return np.asarray(np.sort(evidence)[len(evidence) // 2 :].mean())

@@ -1,0 +1,62 @@
+"""Thresholds and splits. They are applied as records are read, so changing one costs nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from narravid.digests import digest
+from narravid.records import Clip, Sighting, Source, Triplet
+from narravid.settings import Filters
+
+# The most guarded comes first.
+SPLITS = ("test", "val", "train")
+
+
+def with_sighting(clip: Clip, seen: Sighting | None, filters: Filters) -> Clip:
+    if seen is None or seen.visibility is None:
+        return clip
+    return replace(
+        clip,
+        visibility=seen.visibility,
+        visible=seen.visibility >= filters.min_visibility,
+        shown_start=seen.start,
+        shown_end=seen.end,
+    )
+
+
+def with_verdict(
+    triplet: Triplet, seen: Sighting | None, filters: Filters, *, awaits_look: bool
+) -> Triplet:
+    """A triplet with all its scores, and the first check that it fails."""
+    if seen is not None and seen.visibility is not None:
+        scores = triplet.scores | {"visibility": seen.visibility}
+        triplet = replace(triplet, start=seen.start, end=seen.end, scores=scores)
+    failures = {
+        "answer_not_recovered": triplet.scores.get("round_trip", 1) < filters.min_round_trip,
+        "answer_not_visible": triplet.scores.get("visibility", 1) < filters.min_answer_visibility,
+        "not_looked_at_yet": awaits_look and seen is None,
+    }
+    first = next((reason for reason, fails in failures.items() if fails), None)
+    return replace(triplet, rejection=triplet.rejection or first)
+
+
+def exclusion(source: Source, duration: float | None, words: int, filters: Filters) -> str | None:
+    """Why a video is left out. HowTo100M keeps the boundary values, and so does this."""
+    if source.overlaps:
+        return "benchmark_overlap"
+    if source.views is not None and source.views < filters.min_views:
+        return "few_views"
+    if words < filters.min_words:
+        return "few_words"
+    return "too_long" if 0 < filters.max_video_seconds < (duration or 0) else None
+
+
+def split_of(source: Source, copies: Sequence[Source], filters: Filters) -> str:
+    """A benchmark's own split, or else one that all `copies` share. The original comes first."""
+    if source.split:
+        return source.split
+    if stated := [split for split in SPLITS if any(copy.split == split for copy in copies)]:
+        return stated[0]
+    draw = int(digest(filters.split_seed, copies[0].id)[:12], 16) / 16**12
+    if draw < filters.test_share:
+        return "test"
+    return "val" if draw >= 1 - filters.val_share else "train"

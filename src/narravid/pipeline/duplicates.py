@@ -1,0 +1,125 @@
+"""`duplicates`: re-uploads within a corpus, and overlap with a benchmark."""
+
+import logging
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from narravid.corpus import Corpus, CorpusWriter
+from narravid.corpus.tables import SOURCES
+from narravid.corpus.videos import copy_groups, ledger_of, stored_links
+from narravid.digests import digest
+from narravid.errors import UsageError
+from narravid.ledger import Entry, copies_of, features_of
+from narravid.query.copies import copies_in
+from narravid.records import Copy, Source, Stream
+from narravid.runner.progress import Progress
+from narravid.runner.stage import result_of
+
+log = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+
+_VIDEOS_PER_COMMIT = 200
+# A bare id must have a capital after its first letter, or "lesson_1024" would pass for one.
+_ID = r"([\w-]{11})"
+_YOUTUBE_ID = re.compile(rf"\[{_ID}\]$|^(?=.+[A-Z])(?=.*[a-z]){_ID}$", re.ASCII)
+
+
+def duplicates(corpus: PathLike, *, against: PathLike | None = None) -> list[list[str]]:
+    """Groups of videos with the same footage, as paths, or as ids where there is no file.
+
+    With `against`, another corpus, a group is one of this corpus's videos and then its matches
+    there. Those videos are marked, and export and training leave them out.
+    """
+    if against is not None:
+        return _mark_overlap(Path(corpus).resolve(), Path(against).resolve())
+    with Corpus.open(corpus) as opened:
+        stream = opened.stream
+        links = list(stored_links(opened.tables, stream))
+        for id in _unsearched(ledger_of(opened.tables), stream):
+            links += ((id, other) for other in copies_in(opened, opened.features(id), id))
+        return [list(map(_name, group)) for group in copy_groups(opened.tables, links)]
+
+
+def link_copies(writer: CorpusWriter, stream: Stream, *, shows_progress: bool) -> None:
+    """Search the index for copies of each video that is new, so that splits keep them together."""
+    if not (pending := _unsearched(writer.ledger, stream)):
+        return
+    writer.manifest.needs[copies_of(stream)] = (features_of(stream),)
+    seconds = dict.fromkeys(pending, 1.0)
+    with (
+        Corpus.open(writer.folder) as corpus,
+        Progress("Duplicates", seconds, knows_lengths=False, is_shown=shows_progress) as progress,
+    ):
+        for count, id in enumerate(pending, 1):
+            copies = [
+                Copy(other, writer.ledger[other][features_of(stream)].result)
+                for other in sorted(copies_in(corpus, corpus.features(id), id))
+            ]
+            writer.store(id, Entry(copies_of(stream), digest(), result_of(copies)), copies)
+            progress.finish(id)
+            progress.tick()
+            if count % _VIDEOS_PER_COMMIT == 0 or count == len(pending):
+                writer.commit()
+    writer.tidy()
+
+
+def _unsearched(ledger: Mapping[str, Mapping[str, Entry]], stream: Stream) -> list[str]:
+    return [
+        id
+        for id, entries in ledger.items()
+        if (features := entries.get(features_of(stream))) and features.result
+        if copies_of(stream) not in entries
+    ]
+
+
+def _mark_overlap(folder: Path, benchmark: Path) -> list[list[str]]:
+    if folder == benchmark:
+        raise UsageError("a corpus overlaps itself wholly: leave out --against to find its copies")
+    with Corpus.open(benchmark) as other, CorpusWriter.open(folder) as writer:
+        theirs = dict(other.tables.records(SOURCES, Source))
+        matches: dict[str, dict[str, None]] = defaultdict(dict)
+        with Corpus.open(folder) as own:
+            for id, match in [*_same_ids(writer.sources, theirs), *_same_footage(own, other)]:
+                matches[id][_name(theirs[match])] = None
+        for id in matches:
+            source = writer.sources[id]
+            marks = tuple(sorted({*source.overlaps, benchmark.name}))
+            writer.put_source(replace(source, overlaps=marks))
+        writer.commit()
+        writer.tidy()
+        return [[_name(writer.sources[id]), *matches[id]] for id in sorted(matches)]
+
+
+def _same_ids(own: dict[str, Source], theirs: dict[str, Source]) -> Iterator[tuple[str, str]]:
+    by_site_id = defaultdict(list)
+    for source in theirs.values():
+        by_site_id[_site_id(source)].append(source.id)
+    for source in own.values():
+        if site_id := _site_id(source):
+            yield from ((source.id, match) for match in by_site_id[site_id])
+
+
+def _site_id(source: Source) -> str | None:
+    """A video's id on YouTube: as stated, or from a file name such as `Title [id]` or `id`."""
+    if source.site_id or not (named := _YOUTUBE_ID.search(source.id)):
+        return source.site_id
+    return named[1] or named[2]
+
+
+def _same_footage(own: Corpus, other: Corpus) -> Iterator[tuple[str, str]]:
+    if not (own.has_features and other.has_features and own.stream.key == other.stream.key):
+        encoders = [c.stream.encoder if c.has_features else "none" for c in (own, other)]
+        log.warning("Compared by id only: the features are not alike (%s and %s)", *encoders)
+        return
+    # Each of the benchmark's videos is looked up, since it is usually the smaller corpus.
+    for match, rows in other.all_features():
+        yield from ((id, match) for id in copies_in(own, rows, None))
+
+
+def _name(source: Source) -> str:
+    return source.file.path if source.file else source.id
