@@ -3,8 +3,9 @@
     python benchmarks/audit.py draw CORPUS FOLDER
     python benchmarks/audit.py score FOLDER LABELS.csv
 
-`draw` writes shuffled contact sheets, which show no score and no verdict, and a key. Each rater
-adds FOLDER/rater-NAME.txt with a line "number label" for each item. A pair is `visible` or
+`draw` takes every pair, and 100 triplets from before the filters and from after them. It writes
+shuffled contact sheets, which show no score and no verdict, and a key. Each rater adds
+FOLDER/rater-NAME.txt with a line "number label" for each item. A pair is `visible` or
 `hidden`; a triplet is `right`, `malformed` or `unrelated`. `score` takes the majority, and writes
 labels that hold a digest of each text and not the text.
 """
@@ -45,7 +46,7 @@ def items_of(corpus):
             "text": f"PAIR  {clip.text}",
             "samples": ["pairs"] + ["kept pairs"] * clip.visible,
         }
-        for clip in draw.sample(pairs, SAMPLE)
+        for clip in pairs
     ] + [
         {
             "kind": "triplet",

@@ -56,7 +56,7 @@ class Settings:
 class Filters:
     """What is kept, and how it is split. Remembered; changing one recomputes nothing."""
 
-    min_visibility: float = setting(0.6, "A clip with less is not visible.", ge=0, le=1)
+    min_visibility: float = setting(0.5, "A clip with less is not visible.", ge=0, le=1)
     min_round_trip: float = setting(
         0.75, "How well a reader must get a triplet's answer back.", ge=0, le=1
     )

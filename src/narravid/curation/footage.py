@@ -16,8 +16,10 @@ _PROBE_SECONDS = 4
 _MIN_SHARE = 0.6
 _MIN_CORRELATION = 0.42
 _MIN_COSINE = 0.86
-# A video in which nothing changes has nothing to correlate, and must match almost exactly.
-_STILL_COSINE = 0.99
+# Where nothing changes there is nothing to correlate: the match must be almost exact, or else
+# close and between videos of one length.
+_CERTAIN_COSINE = 0.99
+_LIKE_STILLS_COSINE = 0.94
 _MIN_ROWS = 4
 _SAMPLED_ROWS = 64
 _OFFSETS_TRIED = 3
@@ -33,8 +35,10 @@ def probes(rows: Halves, rate: float) -> Vectors:
 
 
 def is_same_footage(one: Halves, other: Halves) -> bool:
+    are_like_stills = abs(len(one) - len(other)) <= 1 and _is_still(one) and _is_still(other)
+    enough = _LIKE_STILLS_COSINE if are_like_stills else _CERTAIN_COSINE
     return any(
-        cosine >= _STILL_COSINE or (cosine >= _MIN_COSINE and correlation >= _MIN_CORRELATION)
+        cosine >= enough or (cosine >= _MIN_COSINE and correlation >= _MIN_CORRELATION)
         for cosine, correlation in likeness(one, other)
     )
 
@@ -43,10 +47,17 @@ def likeness(one: Halves, other: Halves) -> list[tuple[float, float]]:
     """The cosine and the correlation of two videos, at each of the likeliest offsets."""
     short, long = sorted((unit(one), unit(other)), key=len)
     results = []
-    for offset in _likeliest_offsets(short, long):
-        first, stop = max(0, -offset), min(len(short), len(long) - offset)
-        results.append(_compare(short[first:stop], long[first + offset : stop + offset]))
+    # A trimmed copy is sampled between the original's rows, which matters where things move fast.
+    between = unit(long + np.concatenate([long[1:], long[-1:]]))
+    for rows in (long, between):
+        for offset in _likeliest_offsets(short, rows):
+            first, stop = max(0, -offset), min(len(short), len(rows) - offset)
+            results.append(_compare(short[first:stop], rows[first + offset : stop + offset]))
     return results
+
+
+def _is_still(rows: Halves) -> bool:
+    return len(rows) >= _MIN_ROWS and bool(np.linalg.norm(unit(rows).mean(axis=0)) > 0.998)
 
 
 def _likeliest_offsets(short: Vectors, long: Vectors) -> list[int]:

@@ -22,7 +22,7 @@ _SHORTLIST = 100
 
 # What speech adds to a picture's cosine, which is about 0.1 higher for a match than for a miss:
 # this much for the best text match, and this much more for any that has every word of the query.
-_TEXT_RANK_WEIGHT = 0.02
+_TEXT_RANK_WEIGHT = 0.01
 _EVERY_WORD_WEIGHT = 0.04
 
 

@@ -14,7 +14,8 @@ _GOOD_ROUND_TRIP = 0.75
 
 _NEEDS_TRANSCRIPT = re.compile(
     r"\b(passage|paragraph|sentence|context|text|article|excerpt|story|speaker|narra\w+|author"
-    r"|writer|mentioned|discussed|according to|(of|in) the (following|above)|answer|question|title|main idea"
+    r"|writer|mentioned|discussed|according to"
+    r"|(of|in) the (following|above)|answer|question|title|main idea"
     r"|(?-i:Others))\b",
     re.I,
 )
