@@ -66,7 +66,7 @@ def test_exit_status_tells_some_failures_from_all(videos, tmp_path):
         ("build videos -o corpus --max-clip-seconds nan", 2, "max_clip_seconds cannot be nan"),
         ("build videos -o corpus --preset papers", 2, "did you mean paper?"),
         ("build videos -o corpus --encoder ./empty", 1, "has no config.json"),
-        ("build videos -o corpus --encoder nobody/nothing", 1, "cannot fetch the model nobody/"),
+        ("build videos -o other --encoder nobody/nothing", 1, "cannot fetch the model nobody/"),
         ("status empty", 1, "is not a corpus"),
         ("search empty  --by sound", 2, "sound"),
         ("export empty json out", 2, "did you mean jsonl?"),

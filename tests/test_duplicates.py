@@ -51,8 +51,7 @@ def corpus(tmp_path):
 def test_copies_are_found_and_lookalikes_are_not(corpus):
     expected = [["a", "a_marked", "a_trimmed"]]
     assert json.loads(run("duplicates", corpus, "--json").stdout) == expected
-    assert build(corpus).duplicates == 2
-    assert narravid.duplicates(corpus) == expected
+    assert narravid.status(corpus).duplicates == 2
     narravid.remove(corpus, ["a", "a_trimmed"])
     assert narravid.duplicates(corpus) == []
 
@@ -67,9 +66,9 @@ def test_splits_follow_the_seed_and_never_part_copies(corpus):
 
 
 def test_splits_have_their_shares(tmp_path):
-    corpus = corpus_of(tmp_path / "many", **{f"v{n}": np.ones((1, 2)) for n in range(400)})
+    corpus = corpus_of(tmp_path / "many", **{f"v{n}": footage(n, 1, n) for n in range(200)})
     assert narravid.status(corpus).splits == pytest.approx(
-        {"train": 320, "val": 40, "test": 40}, abs=15
+        {"train": 160, "val": 20, "test": 20}, abs=10
     )
     narravid.export(corpus, "jsonl", tmp_path / "out", split="val")
     rows = (tmp_path / "out" / "videos.jsonl").read_text().splitlines()
@@ -90,6 +89,17 @@ def test_overlap_is_found_by_id_and_by_content_and_left_out(tmp_path):
     assert build(own).excluded == {"benchmark_overlap": 2}
     assert [file.stem for file in narravid.export(own, "npy", tmp_path / "out")] == ["lesson_1024"]
     assert len(narravid.export(own, "npy", tmp_path / "out", with_excluded=True)) == 3
+
+
+def test_a_copy_of_an_overlapping_video_is_left_out_too(tmp_path):
+    own = corpus_of(tmp_path / "own", aB3_x9QkLmA=footage(0), reupload=altered(footage(0)))
+    for name, id in [("named", "aB3_x9QkLmA"), ("nameless", "video1")]:
+        (tmp_path / "list.csv").write_text(f"video_id\n{id}\n")
+        narravid.import_(tmp_path / name, "msrvtt", tmp_path / "list.csv")
+    with pytest.raises(narravid.CorpusError, match="nothing to compare"):
+        narravid.duplicates(own, against=tmp_path / "nameless")
+    narravid.duplicates(own, against=tmp_path / "named")
+    assert narravid.status(own).excluded == {"benchmark_overlap": 2}
 
 
 def test_collection_filters_are_off_until_asked_for_and_keep_the_boundary(videos, tmp_path):

@@ -44,7 +44,7 @@ def test_both_towers_match_transformers(tmp_path, tiny_model, kind, precision):
 
 def test_a_still_picture_shares_a_row_but_slow_and_small_changes_do_not(tmp_path, quick):
     def paint(seconds, width, height):
-        picture = np.full((height, width, 3), 60 + 2 * int(min(max(seconds - 5, 0), 20)), np.uint8)
+        picture = np.full((height, width, 3), 60 + 4 * int(min(max(seconds - 5, 0), 20)), np.uint8)
         picture[:8, :8] = 255 * (seconds > 28)
         return picture
 

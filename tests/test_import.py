@@ -1,10 +1,12 @@
 """Importing MSR-VTT and features."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
 from support import clips_of, contents, run, videos_of, work_done
+from synthetic import write_video
 
 import narravid
 
@@ -66,7 +68,7 @@ def test_imported_features_count_as_done(corpus, tmp_path, quick, capsys):
     assert {hit.video_id for hit in narravid.search(corpus, "a")} == {"bread", "video2"}
     capsys.readouterr()
     narravid.build([], corpus, skip="speech,qa")
-    assert work_done(capsys) == {"Visibility": 2, "Duplicates": 2}
+    assert work_done(capsys) == {"Visibility": 2}
     with narravid.Corpus.open(corpus) as opened:
         rows = np.load(folder / "bread.mp4.npy")
         unit_rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
@@ -99,6 +101,27 @@ def test_features_that_do_not_fit_are_refused(corpus, tmp_path, quick, rows, rat
     with pytest.raises(narravid.NarravidError, match=message):
         narravid.import_(corpus, "features", folder, encoder=quick["encoder"], rate=rate)
     assert narravid.status(corpus) == before
+
+
+def test_a_wrong_rate_can_be_corrected_and_more_files_added(tmp_path):
+    for name, rate in [("a", 2), ("a", 1), ("b", 1)]:
+        folder = write_features(tmp_path / name, **{name: (20, 8)})
+        narravid.import_(tmp_path / "corpus", "features", folder, encoder="s3d", rate=rate)
+    assert [video.duration for video in videos_of(tmp_path / "corpus").values()] == [20, 20]
+
+
+def test_a_replaced_video_loses_its_imported_features(corpus, videos, tmp_path):
+    narravid.import_(corpus, "msrvtt", tmp_path / "info.json", videos=videos)
+    folder = write_features(tmp_path / "rows", bread=(4, 8), video2=(10, 8))
+    narravid.import_(corpus, "features", folder, encoder="s3d", rate=1)
+    write_video(videos / "bread.mp4", 9)
+    narravid.build([], corpus, skip="speech,qa")
+    assert [rows is None for *_, rows in contents(corpus).values()] == [True, False]
+
+
+def test_a_second_folder_of_files_adds_no_videos(corpus, videos, tmp_path):
+    for folder in (videos, shutil.copytree(videos, tmp_path / "copy")):
+        assert narravid.import_(corpus, "msrvtt", tmp_path / "info.json", videos=folder).videos == 2
 
 
 def test_a_pickled_array_is_not_loaded(corpus, tmp_path):

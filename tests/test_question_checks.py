@@ -25,6 +25,8 @@ def answer(text):
         ("Pour it with a", "ladle", "not_a_question"),
         ("What does you pour with?", "ladle", "ungrammatical"),
         ("Which Mug is red?", "mugs", "gives_answer_away"),
+        ("What is reddened?", "red", None),
+        ("Which red one do you fill?", "the red", "gives_answer_away"),
         ("What does the speaker pour with?", "ladle", "needs_transcript"),
         ("Which of the following is used?", "ladle", "needs_transcript"),
         ("What tool is in the passage?", "ladle", "needs_transcript"),

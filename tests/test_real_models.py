@@ -86,6 +86,12 @@ def test_a_threshold_changes_what_is_kept_and_recomputes_nothing(demo, tmp_path,
     assert (after.triplets, rejected[1]) == (0, rejected[0] + before.triplets)
 
 
+def test_triplets_that_were_not_compared_with_the_picture_are_held_back(demo, tmp_path):
+    corpus = shutil.copytree(demo, tmp_path / "corpus")
+    status = narravid.build([], corpus, skip="features", generator="rules")
+    assert status.triplets == 0 < status.triplet_statistics.rejected["not_looked_at_yet"]
+
+
 def stills(path, pictures, sentences):
     """A video of each picture for 12 s, with a sentence in the middle of each."""
     write_video(

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+PathLike = str | os.PathLike[str]
+
 DRAFT = ".narravid-draft"
 
 

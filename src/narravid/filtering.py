@@ -39,9 +39,11 @@ def with_verdict(
     return replace(triplet, rejection=triplet.rejection or first)
 
 
-def exclusion(source: Source, duration: float | None, words: int, filters: Filters) -> str | None:
+def exclusion(
+    source: Source, copies: Sequence[Source], duration: float | None, words: int, filters: Filters
+) -> str | None:
     """Why a video is left out. HowTo100M keeps the boundary values, and so does this."""
-    if source.overlaps:
+    if any(copy.overlaps for copy in copies):
         return "benchmark_overlap"
     if source.views is not None and source.views < filters.min_views:
         return "few_views"

@@ -43,6 +43,7 @@ class Source:
     views: int | None = None
     stated_language: str | None = None
     stated_duration: float | None = None
+    features_duration: float | None = None
     split: str | None = None
     task: str | None = None
     category: str | None = None

@@ -16,7 +16,3 @@ def unit(vectors: ArrayLike) -> Vectors:
 def softmax(logits: Vectors, axis: int = -1) -> Vectors:
     weights = np.exp(logits - logits.max(axis=axis, keepdims=True))
     return np.asarray(weights / weights.sum(axis=axis, keepdims=True), dtype=np.float32)
-
-
-def sigmoid(logits: Vectors) -> Vectors:
-    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), dtype=np.float32)

@@ -33,6 +33,11 @@ class Manifest:
     streams: list[Stream] = field(default_factory=list)
     versions: dict[TableName, int] = field(default_factory=dict)
 
+    @property
+    def seeing_stream(self) -> Stream | None:
+        """The latest stream whose encoder can compare a text with a picture."""
+        return next((stream for stream in reversed(self.streams) if stream.revision), None)
+
 
 _ADAPTER = TypeAdapter(Manifest)
 

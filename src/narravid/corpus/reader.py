@@ -85,9 +85,7 @@ class Corpus:
         self, video_ids: Collection[str] | None = None, *, with_rejected: bool = False
     ) -> Iterator[Triplet]:
         """The triplets that pass the filters, in order of video id and time."""
-        awaits_look = any(
-            ledger.answers_of(s) in self.manifest.recipes for s in self.manifest.streams
-        )
+        awaits_look = self.manifest.seeing_stream is not None
         for triplet, seen in self._sighted(ledger.TRIPLETS, Triplet, ledger.answers_of, video_ids):
             triplet = with_verdict(triplet, seen, self.filters, awaits_look=awaits_look)
             if with_rejected or triplet.rejection is None:
@@ -132,7 +130,7 @@ class Corpus:
             return
         for group in self._groups(video_ids, size=_VIDEOS_AT_ONCE):
             sightings: dict[str, deque[Sighting]] = defaultdict(deque)
-            for stream in self.manifest.streams[-1:]:
+            if stream := self.manifest.seeing_stream:
                 for id, sighting in self.tables.records(sightings_of(stream), Sighting, group):
                     sightings[id].append(sighting)
             for id, record in self.tables.records(name, kind, group):

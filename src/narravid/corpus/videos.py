@@ -47,7 +47,7 @@ def describe_videos(
             views=source.views,
             split=split_of(source, group, filters),
             duplicate_of=group[0].id if group[0].id != source.id else None,
-            excluded=exclusion(source, duration, words[source.id], filters),
+            excluded=exclusion(source, group, duration, words[source.id], filters),
             task=source.task,
             category=source.category,
             rank=source.rank,

@@ -35,6 +35,11 @@ def probes(rows: Halves, rate: float) -> Vectors:
 
 
 def is_same_footage(one: Halves, other: Halves) -> bool:
+    short, long = sorted((one, other), key=len)
+    sample = unit(short[:: max(1, len(short) // _SAMPLED_ROWS)])
+    best_fits = (sample @ unit(long).T).max(axis=1)
+    if np.sort(best_fits)[int(len(sample) * (1 - _MIN_SHARE)) :].mean() < _MIN_COSINE:
+        return False  # no offset could do, so none is looked for
     are_like_stills = abs(len(one) - len(other)) <= 1 and _is_still(one) and _is_still(other)
     enough = _LIKE_STILLS_COSINE if are_like_stills else _CERTAIN_COSINE
     return any(

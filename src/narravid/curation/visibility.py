@@ -9,14 +9,23 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from narravid.curation.realignment import NEIGHBOURHOOD_SECONDS, Claim, realign
-from narravid.curation.yardsticks import Encode, Yardsticks
+from narravid.curation.yardsticks import Encode, Ramp, Yardsticks
 from narravid.records import Clip, Halves, Sighting
 from narravid.spans import rows_in
-from narravid.vectors import Vectors, sigmoid, unit
+from narravid.vectors import Vectors, unit
 
 # The encoder reads: words on screen raise a sentence's cosine by about this much.
 _READING_BONUS = 0.11
 _CARD_EVIDENCE = -0.02
+
+# Each turns a measure into a chance. They were set on six labelled videos, with SigLIP 2.
+_SENTENCE_IS_SHOWABLE = Ramp(middle=-0.35, width=0.2)
+_SENTENCE_IS_SHOWN = Ramp(middle=0.03, width=1 / 45)
+_SENTENCE_IS_READ = Ramp(middle=0.0, width=0.008)
+_ANSWER_IS_A_THING = Ramp(middle=-0.05, width=0.2)
+# A small thing, such as a heel, barely moves a frame's vector. So an answer only has to be not
+# clearly absent, and the sentence around it vouches for the scene.
+_ANSWER_IS_THERE = Ramp(middle=-0.015, width=1 / 80)
 
 
 class Footage:
@@ -37,13 +46,13 @@ class Footage:
         if not clips:
             return
         vectors = self._encode([clip.text for clip in clips])
-        showable = sigmoid(5 * (self._yardsticks.sentences.side_of(vectors) + 0.35))
+        showable = _SENTENCE_IS_SHOWABLE(self._yardsticks.sentences.side_of(vectors))
         claims = self._claims(clips, vectors)
         moves = realign(claims, self._rows, self._rate)
         for clip, chance, claim, found in zip(clips, showable, claims, moves, strict=True):
             # Only a sentence that could be shown is looked for elsewhere.
             shown = found if chance >= 0.5 else claim.spoken
-            visibility = chance * sigmoid(45 * (_better_half(claim.at(shown)) - 0.03))
+            visibility = chance * _SENTENCE_IS_SHOWN(_better_half(claim.at(shown)))
             shift = (shown.start - claim.spoken.start) / self._rate
             shift = min(max(shift, -clip.start), max(0.0, self._duration - clip.end))
             span = (round(time + shift, 3) if shift else time for time in (clip.start, clip.end))
@@ -56,13 +65,11 @@ class Footage:
         if not answers:
             return
         vectors = self._encode(answers)
-        things = sigmoid(5 * (self._yardsticks.answers.side_of(vectors) + 0.05))
+        things = _ANSWER_IS_A_THING(self._yardsticks.answers.side_of(vectors))
         for vector, is_thing, sentence in zip(vectors, things, sentences, strict=True):
             shown = self._rows_in(sentence.start, sentence.end)
             evidence = self._yardsticks.answers.advantage(vector, self._rows[shown])
-            # A small thing, such as a heel, barely moves a frame's vector. So the answer only has
-            # to be not clearly absent, and the sentence around it vouches for the scene.
-            is_there = sigmoid(80 * (_better_half(evidence) + 0.015))
+            is_there = _ANSWER_IS_THERE(_better_half(evidence))
             visibility = is_thing * is_there * (sentence.visibility or 0) ** 0.5
             yield Sighting(round(float(visibility), 4), sentence.start, sentence.end)
 
@@ -91,9 +98,9 @@ class Footage:
             return
         quotes = self._encode([f'a subtitle that says "{clips[index].text}"' for index in doubtful])
         for index, quote in zip(doubtful, quotes, strict=True):
-            _, nearby, evidence = claims[index]
-            is_read = sigmoid(self._rows[nearby] @ (quote - vectors[index]) / 0.008)
-            evidence -= _READING_BONUS * self._has_writing[nearby] * is_read
+            nearby = claims[index].nearby
+            is_read = _SENTENCE_IS_READ(self._rows[nearby] @ (quote - vectors[index]))
+            claims[index].evidence[:] -= _READING_BONUS * self._has_writing[nearby] * is_read
 
     def _rows_in(self, start: float, end: float) -> range:
         return rows_in(start, end, rate=self._rate, row_count=len(self._rows))

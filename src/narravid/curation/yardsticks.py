@@ -7,11 +7,28 @@ from typing import Self
 import numpy as np
 
 from narravid.curation import references
-from narravid.vectors import Vectors, sigmoid
+from narravid.vectors import Vectors
 
 Encode = Callable[[Sequence[str]], Vectors]
 
 _RIDGE = 0.3
+
+
+@dataclass(frozen=True)
+class Ramp:
+    """A logistic curve from a measure to a chance, which is a half at `middle`."""
+
+    middle: float
+    width: float
+
+    def __call__(self, measures: Vectors) -> Vectors:
+        return np.asarray(
+            0.5 + 0.5 * np.tanh((measures - self.middle) / self.width / 2), np.float32
+        )
+
+
+_IS_CARD = Ramp(middle=0.012, width=0.005)
+_HAS_WRITING = Ramp(middle=0.012, width=0.004)
 
 
 @dataclass(frozen=True)
@@ -52,8 +69,8 @@ class Yardsticks:
     def is_card(self, rows: Vectors) -> Vectors:
         """From 0 to 1: that a row shows nothing but words or a logo."""
         lead = (rows @ self._text_screens.T).max(axis=1) - (rows @ self._scenes.T).max(axis=1)
-        return sigmoid((lead - 0.012) / 0.005)
+        return _IS_CARD(lead)
 
     def has_writing(self, rows: Vectors) -> Vectors:
         """From 0 to 1: that a row has words over its picture."""
-        return sigmoid((rows @ self._writing - 0.012) / 0.004)
+        return _HAS_WRITING(rows @ self._writing)

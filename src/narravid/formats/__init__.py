@@ -1,1 +1,1 @@
-"""Writing a corpus out in the formats that other tools read."""
+"""Reading and writing the formats that other tools use."""

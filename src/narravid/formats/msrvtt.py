@@ -14,7 +14,7 @@ from narravid.textfiles import read_text
 
 # A caption spans this, the length of the longest clips, until its video's own length is known.
 _LONGEST_SECONDS = 30.0
-_SPLITS = {"validate": "val"}
+_SPLITS = {"": None, "train": "train", "val": "val", "validate": "val", "test": "test"}
 _YOUTUBE_ID = re.compile(r"(?:[?&]v=|youtu\.be/)([\w-]{11})")
 
 
@@ -69,11 +69,13 @@ def _read_captions(path: Path) -> Iterator[tuple[Source, Transcript | None]]:
     for id, video in videos.items():
         site_id = _YOUTUBE_ID.search(video.url or "")
         split = (video.split or "").strip().lower()
+        if split not in _SPLITS:
+            raise InputError(Cause.DAMAGED, f"{id} has the unknown split {split!r}")
         source = Source(
             id,
             site_id=site_id[1] if site_id else None,
             stated_duration=round(video.end - video.start, 3) if video.end > video.start else None,
-            split=_SPLITS.get(split, split) or None,
+            split=_SPLITS[split],
             category=None if video.category is None else str(video.category),
         )
         yield source, _transcript(captions[id])

@@ -10,6 +10,7 @@ from typing import Any
 from narravid.configuration import checked, preset_values, read_config, refuse_unknown
 from narravid.corpus import CorpusWriter, is_corpus
 from narravid.errors import ModelError, NarravidError, UsageError
+from narravid.files import PathLike
 from narravid.formats.outputs import is_export
 from narravid.languages import normalise_language
 from narravid.models.checkpoints import canonical_name, find_checkpoint, is_folder
@@ -27,7 +28,6 @@ from narravid.workers import available_cores
 
 log = logging.getLogger(__name__)
 
-PathLike = str | os.PathLike[str]
 
 # Each worker holds its own copy of a model, so further cores become threads instead.
 _MAX_CPU_WORKERS = 8
@@ -123,6 +123,8 @@ def _given_settings(values: dict[str, Any]) -> dict[str, Any]:
             raise UsageError(f"unknown language {settings.language!r}: give a code such as en")
     for name in given.keys() & MODEL_SETTINGS:
         given[name] = canonical_name(given[name])
+        if is_folder(given[name]):
+            find_checkpoint(given[name])
     return given
 
 

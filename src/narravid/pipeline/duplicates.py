@@ -1,7 +1,6 @@
 """`duplicates`: re-uploads within a corpus, and overlap with a benchmark."""
 
 import logging
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,8 @@ from narravid.corpus import Corpus, CorpusWriter
 from narravid.corpus.tables import SOURCES
 from narravid.corpus.videos import copy_groups, ledger_of, stored_links
 from narravid.digests import digest
-from narravid.errors import UsageError
+from narravid.errors import CorpusError, UsageError
+from narravid.files import PathLike
 from narravid.ledger import Entry, copies_of, features_of
 from narravid.query.copies import copies_in
 from narravid.records import Copy, Source, Stream
@@ -21,7 +21,6 @@ from narravid.runner.stage import result_of
 
 log = logging.getLogger(__name__)
 
-PathLike = str | os.PathLike[str]
 
 _VIDEOS_PER_COMMIT = 200
 # A bare id must have a capital after its first letter, or "lesson_1024" would pass for one.
@@ -47,7 +46,9 @@ def duplicates(corpus: PathLike, *, against: PathLike | None = None) -> list[lis
 
 def link_copies(writer: CorpusWriter, stream: Stream, *, shows_progress: bool) -> None:
     """Search the index for copies of each video that is new, so that splits keep them together."""
-    if not (pending := _unsearched(writer.ledger, stream)):
+    # A video with a benchmark's own split keeps it, whatever it copies.
+    pending = [id for id in _unsearched(writer.ledger, stream) if not writer.sources[id].split]
+    if not pending:
         return
     writer.manifest.needs[copies_of(stream)] = (features_of(stream),)
     seconds = dict.fromkeys(pending, 1.0)
@@ -84,7 +85,17 @@ def _mark_overlap(folder: Path, benchmark: Path) -> list[list[str]]:
         theirs = dict(other.tables.records(SOURCES, Source))
         matches: dict[str, dict[str, None]] = defaultdict(dict)
         with Corpus.open(folder) as own:
-            for id, match in [*_same_ids(writer.sources, theirs), *_same_footage(own, other)]:
+            pairs = list(_same_ids(writer.sources, theirs))
+            if own.has_features and other.has_features and own.stream.key == other.stream.key:
+                pairs += _same_footage(own, other)
+            elif any(map(_site_id, theirs.values())):
+                log.warning("Compared by YouTube id only: the two have no features of one encoder")
+            else:
+                raise CorpusError(
+                    f"nothing to compare: {benchmark} has no YouTube ids, and the two corpora "
+                    "have no features of one encoder"
+                )
+            for id, match in pairs:
                 matches[id][_name(theirs[match])] = None
         for id in matches:
             source = writer.sources[id]
@@ -112,10 +123,6 @@ def _site_id(source: Source) -> str | None:
 
 
 def _same_footage(own: Corpus, other: Corpus) -> Iterator[tuple[str, str]]:
-    if not (own.has_features and other.has_features and own.stream.key == other.stream.key):
-        encoders = [c.stream.encoder if c.has_features else "none" for c in (own, other)]
-        log.warning("Compared by id only: the features are not alike (%s and %s)", *encoders)
-        return
     # Each of the benchmark's videos is looked up, since it is usually the smaller corpus.
     for match, rows in other.all_features():
         yield from ((id, match) for id in copies_in(own, rows, None))

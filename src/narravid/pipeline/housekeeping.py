@@ -7,10 +7,9 @@ from pathlib import Path
 
 from narravid.corpus import CorpusWriter
 from narravid.errors import UsageError
+from narravid.files import PathLike
 from narravid.query.naming import VideoNames
 from narravid.records import FileState
-
-PathLike = str | os.PathLike[str]
 
 
 def remove(corpus: PathLike, videos: PathLike | Iterable[PathLike]) -> list[str]:

@@ -11,7 +11,8 @@ from narravid.runner.stage import Job
 
 def read_media(job: Job) -> Iterator[Media]:
     if job.source.file is None:
-        yield Media("", Shape(job.source.stated_duration or 0.0, 0, 0, False, None))
+        duration = job.source.stated_duration or job.source.features_duration or 0.0
+        yield Media("", Shape(duration, 0, 0, False, None))
         return
     shape = media.probe(job.path, job.report)
     try:

@@ -4,15 +4,15 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 from itertools import count
 from pathlib import Path
 
 from narravid.corpus import CorpusWriter
-from narravid.errors import InputError
+from narravid.errors import InputError, NarravidError
 from narravid.formats.outputs import exported_files
-from narravid.ledger import MEDIA, SUBTITLES
+from narravid.ledger import IMPORTED, MEDIA, SUBTITLES, Entry, features_of
 from narravid.pipeline.identities import Identities, stamp
 from narravid.records import FileState, Source
 from narravid.sources import FoundVideo, Sidecar, VideoInfo, read_info
@@ -58,11 +58,20 @@ class Registry:
             self._corpus.put_source(new)
             if stamp(new.file) != stamp(old.file):
                 self._corpus.outdate(old.id, MEDIA)
+            if old.file and old.file.size != video.size:
+                self._drop_imported_features(new)
             if _subtitle_inputs(new) != _subtitle_inputs(old):
                 self._corpus.outdate(old.id, SUBTITLES)
             if old.subtitle_files and not new.subtitle_files:
                 log.warning("%s no longer has its subtitle file", video.path)
         return new.id
+
+    def _drop_imported_features(self, source: Source) -> None:
+        for stage in map(features_of, self._corpus.manifest.streams):
+            entry = self._corpus.ledger[source.id].get(stage)
+            if entry and entry.recipe == IMPORTED:
+                log.warning("%s has changed, so its imported features are dropped", source.id)
+                self._corpus.store(source.id, Entry(stage, recipe="", result=""), [])
 
     def _described(self, source: Source, video: FoundVideo) -> Source:
         """The source with a video's files, and with what its info file says if that has changed."""
@@ -85,14 +94,28 @@ class Registry:
 
     def _new_id(self, name: str) -> str:
         """Ids name exported files, so they differ by more than case."""
-        id = safe = safe_id(name)
+        id = safe = _safe_id(name)
         while id.casefold() in self._taken:
             id = f"{safe}-{next(self._suffixes[safe.casefold()])}"
         self._taken.add(id.casefold())
         return id
 
 
-def safe_id(name: str) -> str:
+def state_facts(corpus: CorpusWriter, stated: Source) -> None:
+    """Add a video, or take over what an import states about one that the corpus holds."""
+    if not stated.id or _safe_id(stated.id) != stated.id:
+        raise NarravidError(f"{stated.id!r} cannot be a video's id: it is no safe file name")
+    old = corpus.sources.get(stated.id)
+    facts = {
+        f.name: value for f in fields(Source) if (value := getattr(stated, f.name)) != f.default
+    }
+    if (new := replace(old or stated, **facts)) != old:
+        corpus.put_source(new)
+        if new.file is None:
+            corpus.outdate(new.id, MEDIA)
+
+
+def _safe_id(name: str) -> str:
     """A name that any file system takes."""
     safe = _UNSAFE_IN_FILE_NAMES.sub("_", name).encode(errors="replace")
     return safe[:_MAX_ID_BYTES].decode(errors="ignore")

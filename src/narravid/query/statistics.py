@@ -44,7 +44,7 @@ def clip_statistics(corpus: Corpus, videos: int) -> ClipStatistics:
         count += len(batch)
         seconds += pc.sum(pc.subtract(batch["end"], batch["start"]), min_count=0).as_py()
         words += len(batch) + pc.sum(pc.count_substring(batch["text"], " "), min_count=0).as_py()
-    for stream in corpus.manifest.streams[-1:]:
+    if stream := corpus.manifest.seeing_stream:
         for batch in corpus.tables.batches(ledger.visibility_of(stream), columns=["visibility"]):
             scores = batch["visibility"].drop_null().to_numpy()
             sighted += len(scores)

@@ -8,15 +8,15 @@ from narravid.models.reader import Reader
 from narravid.questions import english
 from narravid.questions.answers import Answer
 from narravid.questions.generators import Draft
+from narravid.settings import Filters
 
 # A question that gets this far is taken without trying the draft's others.
-_GOOD_ROUND_TRIP = 0.75
+_GOOD_ROUND_TRIP = Filters.min_round_trip
 
 _NEEDS_TRANSCRIPT = re.compile(
     r"\b(passage|paragraph|sentence|context|text|article|excerpt|story|speaker|narra\w+|author"
-    r"|writer|mentioned|discussed|according to"
-    r"|(of|in) the (following|above)|answer|question|title|main idea"
-    r"|(?-i:Others))\b",
+    r"|writer|transcript|mentioned|discussed|according to|(of|in) the (following|above)"
+    r"|answer|question|title|main idea|(?-i:Others))\b",
     re.I,
 )
 # A verb that disagrees ("does you"), or a sentence with a gap in it ("Sit on a what?").
@@ -57,7 +57,8 @@ def fault_of(question: str, answer: Answer) -> str | None:
         return "not_a_question"
     if _UNGRAMMATICAL.search(question):
         return "ungrammatical"
-    if re.search(rf"(?<!\w){re.escape(answer.text.removesuffix('s'))}", question, re.I):
+    core = re.sub(r"^(an?|the) |(?<=\w{3})e?s$", "", answer.text, flags=re.I)
+    if re.search(rf"(?<!\w){re.escape(core)}(e?s|e)?(?!\w)", question, re.I):
         return "gives_answer_away"
     if _NEEDS_TRANSCRIPT.search(question):
         return "needs_transcript"
