@@ -43,16 +43,26 @@ PLAIN_WORDS = jiwer.Compose(
 )
 
 
-def our_build(videos, corpus):
-    """Seconds for the whole command and for each stage, and the peak memory of all processes."""
-    command = [sys.executable, "-m", "narravid", "build", videos, "-o", corpus, "--device", "cpu"]
-    started, peak = time.perf_counter(), 0
+def run_measured(*arguments):
+    """Run narravid, and return its messages and the peak memory of all its processes together."""
+    command = [sys.executable, "-m", "narravid", *arguments, "--device", "cpu"]
+    peak = 0
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
         while run.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, sum(p.memory_info().rss for p in [run, *run.children(True)]))
             time.sleep(0.25)
-        stages = re.findall(r"^(\w+): \S+ videos in ([\d.]+) s", run.stderr.read(), re.M)
+        messages = run.stderr.read()
+    if run.returncode:
+        sys.exit(messages)
+    return messages, peak
+
+
+def our_build(videos, corpus):
+    """Seconds for the whole command and for each stage, and the peak memory."""
+    started = time.perf_counter()
+    messages, peak = run_measured("build", videos, "-o", corpus)
+    stages = re.findall(r"^(\w+): \S+ videos in ([\d.]+) s", messages, re.M)
     seconds = {name.lower(): float(value) for name, value in stages}
     return seconds | {"whole": time.perf_counter() - started}, peak
 

@@ -34,7 +34,8 @@ def batches(items, size):
 def frames_of(video):
     width, height = video["width"], video["height"]
     output = ["-s", f"{width}x{height}", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
-    arguments = ["-i", video["path"], "-vf", "fps=1", *output]
+    # One tick earlier, so that a frame which begins exactly at a half second is taken, as by us.
+    arguments = ["-i", video["path"], "-vf", "setpts=PTS-1,fps=1", *output]
     with subprocess.Popen(["ffmpeg", "-v", "error", *arguments], stdout=subprocess.PIPE) as ffmpeg:
         while frame := ffmpeg.stdout.read(width * height * 3):
             yield np.frombuffer(frame, np.uint8).reshape(height, width, 3)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-# Flat blocks are a hard case: SigLIP scores 0.985 on them, and 0.996 on real frames.
+# The test pictures are a hard case, on which SigLIP does worse than on real frames.
 _MIN_COSINE = 0.975
 
 
@@ -44,12 +44,13 @@ class Int8Linear(nn.Module):
 def try_int8_linears(tower: Any) -> bool:
     """Give an image tower these layers, unless its embeddings would suffer. Say if it has them."""
     vision = tower.model.vision_model
-    if not hasattr(vision, "encoder"):
+    if not hasattr(getattr(vision, "encoder", None), "layers"):
         return False
     pictures = _test_pictures(side=tower.shapes()[0][1])
     expected = tower(pictures)
     exact, vision.encoder = vision.encoder, copy.deepcopy(vision.encoder)
-    _replace_linears(vision.encoder)
+    # The first layer stays as it is: rounding it costs more accuracy than all the others together.
+    _replace_linears(vision.encoder.layers[1:])
     if functional.cosine_similarity(tower(pictures), expected).mean() >= _MIN_COSINE:
         return True
     vision.encoder = exact
