@@ -13,7 +13,7 @@ import transformers
 
 from narravid.models.hardware import has_exact_int8
 from narravid.models.parts import PARTS, load
-from narravid.models.quantised import try_int8_linears
+from narravid.models.quantised import try_int8_linears, use_int8_word_tables
 
 Facts = dict[str, Any]
 
@@ -56,7 +56,6 @@ class Role:
 
 
 ROLES = {
-    # Text goes first: its word table is the peak of memory, and the process is still small.
     "encoder": Role(("text", "image"), _encoder_facts),
     "recogniser": Role(("speech",), _speech_facts, uses_ctranslate2=True),
     "generator": Role((), _generator_facts, uses_ctranslate2=True),
@@ -66,8 +65,8 @@ ROLES = {
 }
 
 
-def convert(role_name: str, source: Path, target: Path, *, int8: bool) -> None:
-    warnings.simplefilter("ignore")  # tracing warns of every Python branch in a model
+def convert(role_name: str, source: Path, target: Path, *, int8: bool) -> tuple[str, ...]:
+    """Write all but the OpenVINO networks, and return the parts that `to_openvino` is to do."""
     role = ROLES[role_name]
     config = load(transformers.AutoConfig, source)
     tokenizer = load(transformers.AutoTokenizer, source)
@@ -76,8 +75,7 @@ def convert(role_name: str, source: Path, target: Path, *, int8: bool) -> None:
     tokenizer.save_pretrained(target)
     if role.uses_ctranslate2:
         _to_ctranslate2(source, target, int8=int8)
-    for part in role.networks if int8 else ():
-        _to_openvino(part, source, target / f"{part}.xml")
+    return role.networks if int8 else ()
 
 
 def _to_ctranslate2(source: Path, target: Path, *, int8: bool) -> None:
@@ -91,12 +89,15 @@ def _to_ctranslate2(source: Path, target: Path, *, int8: bool) -> None:
             shutil.copyfile(file, folder / file.name)
 
 
-def _to_openvino(part: str, source: Path, path: Path) -> None:
+def to_openvino(part: str, source: Path, path: Path) -> None:
     import nncf
     import openvino
 
+    warnings.simplefilter("ignore")  # tracing warns of every Python branch in a model
     nncf.set_log_level(logging.ERROR)
     module = PARTS[part](source).eval()
+    if part == "text":
+        use_int8_word_tables(module)
     is_quantised = part == "image" and has_exact_int8() and try_int8_linears(module)
     model = openvino.convert_model(module, example_input=module.example(), input=module.shapes())
     if not is_quantised:

@@ -14,14 +14,14 @@ from torch.nn import functional
 
 # The test pictures are a hard case, on which SigLIP does worse than on real frames.
 _MIN_COSINE = 0.975
+_LARGE_VOCABULARY = 100_000
 
 
 class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear, *, follows_gelu: bool) -> None:
         super().__init__()
-        weight = linear.weight.detach()
-        scale = weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / 127
-        self.weight = nn.Buffer((weight / scale).round().to(torch.int8))
+        weight, scale = _rounded(linear.weight.detach())
+        self.weight = nn.Buffer(weight)
         self.scale = nn.Buffer(scale)
         self.bias = linear.bias
         self.follows_gelu = follows_gelu
@@ -38,6 +38,34 @@ class Int8Linear(nn.Module):
         rounded = torch.fake_quantize_per_tensor_affine(inputs * peak.reciprocal(), *levels)
         outputs = functional.linear(rounded, self.weight.float() * self.scale) * peak
         return outputs if self.bias is None else outputs + self.bias
+
+
+class Int8Embedding(nn.Module):
+    """A word table rounded a slice at a time. NNCF needs 2 GB of scratch space for SigLIP 2's."""
+
+    def __init__(self, embedding: nn.Embedding) -> None:
+        super().__init__()
+        slices = [_rounded(rows) for rows in embedding.weight.detach().split(4096)]
+        self.weight = nn.Buffer(torch.cat([weight for weight, _ in slices]))
+        self.scale = nn.Buffer(torch.cat([scale for _, scale in slices]))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return functional.embedding(ids, self.weight).float() * functional.embedding(
+            ids, self.scale
+        )
+
+
+def use_int8_word_tables(module: nn.Module) -> None:
+    for parent in list(module.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, nn.Embedding) and child.num_embeddings >= _LARGE_VOCABULARY:
+                setattr(parent, name, Int8Embedding(child))
+
+
+def _rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """Rows as int8, and the scale of each."""
+    scale = weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / 127
+    return (weight / scale).round().to(torch.int8), scale
 
 
 @torch.no_grad()

@@ -68,10 +68,13 @@ def loading(
 
     def convert(target: Path) -> None:
         source = checkpoint.folder()
-        # In a process of its own, which gives back the gigabytes that conversion takes.
+        # Each step has a process of its own, which gives back the gigabytes that it takes.
         send(Waiting(f"Converting {checkpoint.name}"))
         with Worker(available_cores()) as worker:
-            worker.call(partial(_convert, role, source, target, hardware))
+            parts = worker.call(partial(_convert, role, source, target, hardware))
+        for part in parts:
+            with Worker(available_cores()) as worker:
+                worker.call(partial(_convert_network, part, source, target))
         size = sum(path.stat().st_size for path in target.rglob("*")) / 1e6
         log.info(
             "Converted %s (%s MB), once, into %s", checkpoint.name, f"{size:,.0f}", target.parent
@@ -90,10 +93,16 @@ def loading(
             raise ModelError(f"cannot use {checkpoint.name} as {role}: {first_line}") from error
 
 
-def _convert(role: str, source: Path, target: Path, hardware: Hardware) -> None:
+def _convert(role: str, source: Path, target: Path, hardware: Hardware) -> tuple[str, ...]:
     from narravid.models.conversion import convert
 
-    convert(role, source, target, int8=hardware.precision == "int8")
+    return convert(role, source, target, int8=hardware.precision == "int8")
+
+
+def _convert_network(part: str, source: Path, target: Path) -> None:
+    from narravid.models.conversion import to_openvino
+
+    to_openvino(part, source, target / f"{part}.xml")
 
 
 def _compile(path: Path) -> Network:
