@@ -2,7 +2,7 @@
 
 import io
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -14,6 +14,7 @@ import huggingface_hub as hub
 from narravid.digests import digest, file_digest
 from narravid.errors import ModelError
 from narravid.models.cache import cached_folder
+from narravid.records import Stream
 from narravid.workers.signals import Waiting, send
 
 log = logging.getLogger(__name__)
@@ -97,6 +98,14 @@ def _config_folder(name: str) -> Path:
         if not isinstance(config, str):
             config = hub.hf_hub_download(name, "config.json", tqdm_class=_relay())
     return Path(config).parent
+
+
+def stream_made_by(name: str, streams: Sequence[Stream]) -> Stream | None:
+    """The latest of a model's streams. A folder is known by its content, a Hub model by name."""
+    if is_folder(name):
+        revision = find_checkpoint(name).revision
+        return next((s for s in reversed(streams) if s.revision == revision), None)
+    return next((s for s in reversed(streams) if s.encoder == name), None)
 
 
 def identity(name: str) -> str:

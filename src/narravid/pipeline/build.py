@@ -13,7 +13,7 @@ from narravid.errors import ModelError, NarravidError, UsageError
 from narravid.files import PathLike
 from narravid.formats.outputs import is_export
 from narravid.languages import normalise_language
-from narravid.models.checkpoints import canonical_name, find_checkpoint, is_folder
+from narravid.models.checkpoints import canonical_name, find_checkpoint, is_folder, stream_made_by
 from narravid.models.hardware import Hardware, choose_hardware
 from narravid.pipeline.duplicates import link_copies
 from narravid.pipeline.plan import plan
@@ -149,11 +149,8 @@ def _look_again(writer: CorpusWriter, found: list[FoundVideo]) -> list[FoundVide
 
 def _use_stream(writer: CorpusWriter, encoder: str) -> Stream:
     """The encoder's stream. A Hub model stays at the revision that the corpus began with."""
-    revision = find_checkpoint(encoder).revision if is_folder(encoder) else None
-    for known in reversed(writer.manifest.streams):
-        if (known.revision == revision) if revision else (known.encoder == encoder):
-            stream = replace(known, encoder=encoder)
-            break
+    if known := stream_made_by(encoder, writer.manifest.streams):
+        stream = replace(known, encoder=encoder)
     else:
         stream = Stream(encoder, find_checkpoint(encoder).revision)
     writer.use_stream(stream)

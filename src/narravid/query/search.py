@@ -11,7 +11,7 @@ from narravid.corpus.lookups import Place, matching_clips, nearest_moments, rows
 from narravid.corpus.tables import SOURCES
 from narravid.errors import ModelError, UsageError
 from narravid.limits import MAX_HITS, MAX_QUERY_CHARACTERS
-from narravid.models.checkpoints import Checkpoint, canonical_name, find_checkpoint, is_folder
+from narravid.models.checkpoints import Checkpoint, canonical_name, stream_made_by
 from narravid.models.encoder import text_encoder
 from narravid.models.hardware import Hardware
 from narravid.query.scoring import picture_scores
@@ -107,10 +107,8 @@ def _fitting_encoder(corpus: Corpus, model: str | None) -> tuple[Stream, Checkpo
     name = canonical_name(model) if model else latest.encoder
     if name == latest.encoder and not latest.revision:
         raise ModelError(f"the {name} features have no model to encode a query: search by speech")
-    revision = find_checkpoint(name).revision if is_folder(name) else None
-    for stream in reversed(corpus.manifest.streams):
-        if (stream.revision == revision) if revision else (stream.encoder == name):
-            return stream, Checkpoint(name, stream.revision)
+    if stream := stream_made_by(name, corpus.manifest.streams):
+        return stream, Checkpoint(name, stream.revision)
     if model is None:
         raise ModelError(f"{name} has changed since it made the corpus's features: build again")
     raise ModelError(f"{name} does not fit the corpus, whose features are from {latest.encoder}")
