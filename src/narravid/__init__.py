@@ -11,34 +11,58 @@ from narravid.settings import Filters, RunOptions, Settings
 
 if TYPE_CHECKING:
     from narravid.corpus import Corpus
+    from narravid.evaluation.protocols import eval
     from narravid.formats.export import export
     from narravid.pipeline.build import build
     from narravid.pipeline.duplicates import duplicates
     from narravid.pipeline.housekeeping import relocate, remove
     from narravid.pipeline.importing import import_
-    from narravid.query.search import Hit, search
+    from narravid.query.ask import Answer, ask
+    from narravid.query.hits import Hit
+    from narravid.query.locate import locate
+    from narravid.query.search import search
     from narravid.query.status import Status, status
     from narravid.records import Clip, Triplet, Video
+    from narravid.sources.collecting import collect
+    from narravid.studies.catalogue import study
+    from narravid.subsets.cutting import subset
+    from narravid.subsets.dataset import ClipDataset
+    from narravid.subsets.index import rebase
+    from narravid.training.kinds import train
+    from narravid.web.server import serve
 
 _HOMES = {
+    "Answer": "query.ask",
     "Clip": "records",
+    "ClipDataset": "subsets.dataset",
     "Corpus": "corpus",
-    "Hit": "query.search",
+    "Hit": "query.hits",
     "Status": "query.status",
     "Triplet": "records",
     "Video": "records",
+    "ask": "query.ask",
     "build": "pipeline.build",
+    "collect": "sources.collecting",
     "duplicates": "pipeline.duplicates",
-    "import_": "pipeline.importing",
+    "eval": "evaluation.protocols",
     "export": "formats.export",
+    "import_": "pipeline.importing",
+    "locate": "query.locate",
+    "rebase": "subsets.index",
     "relocate": "pipeline.housekeeping",
     "remove": "pipeline.housekeeping",
     "search": "query.search",
+    "serve": "web.server",
     "status": "query.status",
+    "study": "studies.catalogue",
+    "subset": "subsets.cutting",
+    "train": "training.kinds",
 }
 
 __all__ = [
+    "Answer",
     "Clip",
+    "ClipDataset",
     "Corpus",
     "CorpusError",
     "Filters",
@@ -51,14 +75,23 @@ __all__ = [
     "Triplet",
     "UsageError",
     "Video",
+    "ask",
     "build",
+    "collect",
     "duplicates",
+    "eval",
     "export",
     "import_",
+    "locate",
+    "rebase",
     "relocate",
     "remove",
     "search",
+    "serve",
     "status",
+    "study",
+    "subset",
+    "train",
 ]
 
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar, cast
 from pydantic import Field, TypeAdapter, ValidationError
 
 from narravid.errors import Cause, InputError, UsageError
-from narravid.settings import PRESETS
+from narravid.files import PathLike
 from narravid.textfiles import read_text
 
 T = TypeVar("T")
@@ -33,9 +33,19 @@ def read_config(path: Path) -> dict[str, Any]:
     return settings
 
 
-def preset_values(name: str) -> dict[str, Any]:
-    refuse_unknown("preset", [name], PRESETS)
-    return PRESETS[name]
+def given_values(
+    kinds: Iterable[type],
+    presets: Mapping[str, Mapping[str, Any]],
+    preset: str | None,
+    config: PathLike | None,
+    arguments: Mapping[str, Any],
+) -> dict[str, Any]:
+    """Values for the fields of `kinds`. Arguments override the file, which overrides the preset."""
+    refuse_unknown("preset", [preset] if preset else [], presets)
+    from_file = read_config(Path(config)) if config else {}
+    values = {**(presets[preset] if preset else {}), **from_file, **arguments}
+    refuse_unknown("setting", values, [field.name for kind in kinds for field in fields(kind)])
+    return values
 
 
 def refuse_unknown(kind: str, names: Iterable[str], known: Iterable[str]) -> None:

@@ -13,6 +13,9 @@ SPEECH = "speech"
 SENTENCES = "sentences"
 CLIPS = "clips"
 TRIPLETS = "triplets"
+# These two hold a benchmark's truth, which no filter touches.
+QUESTIONS = "questions"
+STEPS = "steps"
 
 # The recipe of records that were imported. No setting or upstream change makes them out of date.
 IMPORTED = "imported"

@@ -92,10 +92,14 @@ class Media:
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """All that is said in a video, and where it came from. Captions describe the whole video."""
+    """All that is said in a video, and where it came from.
+
+    A benchmark's captions describe the whole video, and its segments their own spans. Either
+    become clips just as they are.
+    """
 
     language: str
-    origin: Literal["file", "track", "speech", "captions"]
+    origin: Literal["file", "track", "speech", "captions", "segments"]
     cues: tuple[Cue, ...]
 
 
@@ -123,7 +127,11 @@ class Clip:
 
 @dataclass(frozen=True, slots=True)
 class Triplet:
-    """A question about a span, and its answer. One with a `rejection` failed that check."""
+    """A question about a span, and its answer. One with a `rejection` failed that check.
+
+    A benchmark's question may have a type, `choices` that include the answer, or the `answers`
+    of several people, of which `answer` is the commonest.
+    """
 
     video_id: str
     start: float
@@ -133,10 +141,28 @@ class Triplet:
     sentence: str | None = None
     scores: dict[str, float] = field(default_factory=dict)
     rejection: str | None = None
+    answers: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
+    type: str | None = None
 
     @property
     def id(self) -> str:
         return digest(self.video_id, self.start, self.end, self.question, self.answer)
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One step of a video's task, and where people saw it happen. It may not happen at all."""
+
+    video_id: str
+    text: str
+    intervals: tuple[Interval, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,6 +192,18 @@ class Stream:
     encoder: str
     revision: str
     rows_per_second: float = 1.0
+    # Which of the papers' networks made the rows, where `encoder` is a file of its weights.
+    network: str = ""
+
+    @property
+    def name(self) -> str:
+        """What a model asks for. A paper's features have one name, computed or imported."""
+        return self.network or self.encoder
+
+    @property
+    def is_image_text(self) -> bool:
+        """Whether a CLIP-like model made the rows, so that each can be compared with a text."""
+        return bool(self.revision) and not self.network
 
     @property
     def key(self) -> str:

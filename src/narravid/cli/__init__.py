@@ -9,7 +9,8 @@ from typing import NoReturn
 
 from cyclopts import CycloptsError
 
-from narravid.cli.commands import Exit, app
+from narravid.cli import commands  # noqa: F401
+from narravid.cli.app import Exit, app
 from narravid.console import messages, printable
 from narravid.errors import NarravidError, UsageError
 

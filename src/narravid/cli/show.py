@@ -15,21 +15,21 @@ _VIDEOS_LISTED = 50
 
 def status(result: "Status", *, as_json: bool) -> None:
     if as_json:
-        return _json(result)
+        return print_json(result)
     clips, triplets = result.clip_statistics, result.triplet_statistics
     rows = {
-        "Videos": f"{result.videos:,} ({_listing(result.by_status)})" if result.videos else "0",
+        "Videos": f"{result.videos:,} ({listing(result.by_status)})" if result.videos else "0",
         "Hours": f"{result.hours:,.2f}",
-        "Languages": _listing(result.languages),
-        "Splits": _listing(result.splits),
-        "Duplicates": _listing({"videos copy another": result.duplicates}),
-        "Excluded": _listing(result.excluded),
+        "Languages": listing(result.languages),
+        "Splits": listing(result.splits),
+        "Duplicates": listing({"videos copy another": result.duplicates}),
+        "Excluded": listing(result.excluded),
         "Features": result.encoder or "none",
         "Clips": f"{clips.count:,}",
         "  size": clips.count
         and f"{clips.per_video:.1f} a video, of {clips.mean_seconds:.1f} s and "
         f"{clips.mean_words:.1f} words",
-        "  picture": _listing({"visible": clips.visible, "not visible": clips.not_visible}),
+        "  picture": listing({"visible": clips.visible, "not visible": clips.not_visible}),
         "Triplets": f"{triplets.kept:,}",
         "  length": triplets.kept
         and f"questions {triplets.mean_question_words:.1f} words, "
@@ -38,7 +38,7 @@ def status(result: "Status", *, as_json: bool) -> None:
         and f"{triplets.distinct_answers:,} distinct, {triplets.answers_over_once:,} more than "
         f"once, {triplets.answers_over_ten_times:,} more than ten times",
         "  commonest": ", ".join(f"{a} ({n:,})" for a, n in triplets.commonest_answers.items()),
-        "  rejected": _listing(triplets.rejected),
+        "  rejected": listing(triplets.rejected),
     }
     for name, value in rows.items():
         if value:
@@ -49,12 +49,12 @@ def status(result: "Status", *, as_json: bool) -> None:
 
 def hits(found: Sequence["Hit"], *, as_json: bool) -> None:
     if as_json:
-        return _json(found)
+        return print_json(found)
     if not found:
         messages.print("Nothing matches.")
     width = max((len(hit.video_id) for hit in found), default=0)
     for hit in found:
-        span = f"{_clock(hit.start)}-{_clock(hit.end)}"
+        span = f"{clock(hit.start)}-{clock(hit.end)}"
         line = f"{hit.score:.3f}  {hit.video_id:<{width}}  {span}  {hit.text or '(no speech)'}"
         results.print(printable(line))
     return None
@@ -62,7 +62,7 @@ def hits(found: Sequence["Hit"], *, as_json: bool) -> None:
 
 def groups(found: Sequence[Sequence[str]], *, as_json: bool) -> None:
     if as_json:
-        _json(found)
+        print_json(found)
     elif found:
         results.print("\n\n".join("\n".join(map(printable, group)) for group in found))
     else:
@@ -71,7 +71,7 @@ def groups(found: Sequence[Sequence[str]], *, as_json: bool) -> None:
 
 def count(items: Sequence[Any], verb: str, noun: str, *, as_json: bool) -> None:
     if as_json:
-        _json(items)
+        print_json(items)
     else:
         results.print(f"{verb} {len(items):,} {noun}{'' if len(items) == 1 else 's'}")
 
@@ -85,17 +85,17 @@ def _videos(title: str, videos: Sequence["Video"], colour: str) -> None:
         results.print(f"  and {len(videos) - _VIDEOS_LISTED:,} more; --json lists them all")
 
 
-def _listing(counts: Mapping[Any, int]) -> str:
+def listing(counts: Mapping[Any, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
-def _clock(seconds: float) -> str:
+def clock(seconds: float) -> str:
     minutes, tenths = divmod(round(seconds * 10), 600)
     hours = f"{minutes // 60}:" if minutes >= 60 else ""
     return f"{hours}{minutes % 60:02}:{tenths / 10:04.1f}"
 
 
-def _json(result: object) -> None:
+def print_json(result: object) -> None:
     print(json.dumps(result, indent=2, default=_fields))
 
 

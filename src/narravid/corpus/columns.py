@@ -1,7 +1,7 @@
 """Records to Arrow columns and back, derived from their type annotations."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import Field, fields, is_dataclass
 from enum import StrEnum
 from functools import cache
 from types import UnionType
@@ -37,9 +37,9 @@ def to_table(videos: Mapping[str, Sequence[Any]]) -> pa.Table:
 def from_table(table: pa.Table | pa.RecordBatch, kind: type[R]) -> Iterator[tuple[str, R]]:
     """The inverse. A field without a column takes its default, so records can gain fields."""
     columns = {
-        name: _unpack(table[name]) if annotation == Halves else _restored(table[name], annotation)
-        for name, annotation in _fields(kind).items()
-        if name in table.schema.names
+        field.name: _values(table[field.name], field)
+        for field in fields(kind)  # type: ignore[arg-type]
+        if field.name in table.schema.names
     }
     for video_id, *values in zip(table["video_id"].to_pylist(), *columns.values(), strict=True):
         yield video_id, kind(**dict(zip(columns, values, strict=True)))
@@ -74,9 +74,13 @@ def _plain(value: Any) -> Any:
     return {name: _plain(getattr(value, name)) for name in value.__match_args__}
 
 
-def _restored(column: pa.Array, annotation: Any) -> list[Any]:
+def _values(column: pa.Array, field: Field[Any]) -> list[Any]:
+    if field.type == Halves:
+        return _unpack(column)
     values: list[Any] = column.to_pylist()
-    restore = _restorer(annotation)
+    restore = _restorer(field.type)
+    if column.null_count and field.default is not None:  # rows from before the field existed
+        return [field.default if value is None else restore(value) for value in values]
     return values if restore is _same else [restore(value) for value in values]
 
 

@@ -31,12 +31,14 @@ class Manifest:
     needs: dict[TableName, tuple[TableName, ...]] = field(default_factory=dict)
     # The one in use comes last.
     streams: list[Stream] = field(default_factory=list)
+    # The formats of the benchmarks that were imported.
+    benchmarks: list[str] = field(default_factory=list)
     versions: dict[TableName, int] = field(default_factory=dict)
 
     @property
     def seeing_stream(self) -> Stream | None:
         """The latest stream whose encoder can compare a text with a picture."""
-        return next((stream for stream in reversed(self.streams) if stream.revision), None)
+        return next((stream for stream in reversed(self.streams) if stream.is_image_text), None)
 
 
 _ADAPTER = TypeAdapter(Manifest)

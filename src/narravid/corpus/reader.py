@@ -25,6 +25,7 @@ from narravid.records import (
     FeatureBlock,
     Halves,
     Sighting,
+    Step,
     Stream,
     Transcript,
     Triplet,
@@ -91,6 +92,15 @@ class Corpus:
             if with_rejected or triplet.rejection is None:
                 yield triplet
 
+    def questions(self, video_ids: Collection[str] | None = None) -> Iterator[Triplet]:
+        """A benchmark's questions, in order of video id. No filter applies to them."""
+        for group in self._groups(video_ids, size=_VIDEOS_AT_ONCE):
+            yield from self._records(ledger.QUESTIONS, Triplet, group)
+
+    def steps(self, video_id: str) -> list[Step]:
+        """The steps of a video's task in their order, where a benchmark says when they happen."""
+        return list(self._records(ledger.STEPS, Step, [video_id]))
+
     @property
     def stream(self) -> Stream:
         """The feature stream of the encoder that the corpus was last built with."""
@@ -103,17 +113,17 @@ class Corpus:
         streams = self.manifest.streams
         return bool(streams) and ledger.features_of(streams[-1]) in self.tables
 
-    def features(self, video_id: str) -> Halves:
-        """A video's unit rows, (rows, width)."""
-        for _, rows in self.all_features([video_id]):
+    def features(self, video_id: str, stream: Stream | None = None) -> Halves:
+        """A video's rows, (rows, width). An image-text encoder's have unit length."""
+        for _, rows in self.all_features([video_id], stream):
             return rows
         raise UsageError(f"{self.folder} has no features for a video with the id {video_id!r}")
 
     def all_features(
-        self, video_ids: Collection[str] | None = None
+        self, video_ids: Collection[str] | None = None, stream: Stream | None = None
     ) -> Iterator[tuple[str, Halves]]:
         """(video id, rows) for each video that has features, in order of id."""
-        name = ledger.features_of(self.stream)
+        name = ledger.features_of(stream or self.stream)
         for group in self._groups(video_ids, size=_FEATURES_AT_ONCE):
             for id, own in groupby(self.tables.records(name, FeatureBlock, group), itemgetter(0)):
                 yield id, np.concatenate([block.rows for _, block in own])

@@ -127,11 +127,16 @@ class CorpusWriter:
         if table is not None and self.tables.count(name, changes.keys()):
             table.delete(is_among(changes.keys()))
         if any(changes.values()):
+            rows = to_table(changes)
             if table is not None:
-                table = lance.write_dataset(to_table(changes), table, mode="append")
+                if gained := [
+                    field for field in rows.schema if field.name not in table.schema.names
+                ]:
+                    table.add_columns(gained)
+                table = lance.write_dataset(rows, table, mode="append")
             else:
                 table = lance.write_dataset(
-                    to_table(changes), self.tables.path(name), data_storage_version="2.1"
+                    rows, self.tables.path(name), data_storage_version="2.1"
                 )
                 if name == CLIPS:
                     upkeep.index_text(table)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
+from narravid.delimited import read_rows
 from narravid.errors import Cause, InputError, NarravidError
-from narravid.formats.delimited import read_rows
 from narravid.records import Cue, Source, Transcript
 from narravid.textfiles import read_text
 

@@ -4,7 +4,7 @@ import io
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -106,6 +106,13 @@ def stream_made_by(name: str, streams: Sequence[Stream]) -> Stream | None:
         revision = find_checkpoint(name).revision
         return next((s for s in reversed(streams) if s.revision == revision), None)
     return next((s for s in reversed(streams) if s.encoder == name), None)
+
+
+def stream_for(name: str, streams: Sequence[Stream]) -> Stream:
+    """An encoder's stream. A Hub model stays at the revision that the corpus began with."""
+    if known := stream_made_by(name, streams):
+        return replace(known, encoder=name)
+    return Stream(name, find_checkpoint(name).revision)
 
 
 def identity(name: str) -> str:

@@ -3,17 +3,17 @@
 import logging
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from narravid.configuration import checked, preset_values, read_config, refuse_unknown
+from narravid.configuration import checked, given_values
 from narravid.corpus import CorpusWriter, is_corpus
 from narravid.errors import ModelError, NarravidError, UsageError
 from narravid.files import PathLike
 from narravid.formats.outputs import is_export
 from narravid.languages import normalise_language
-from narravid.models.checkpoints import canonical_name, find_checkpoint, is_folder, stream_made_by
+from narravid.models.checkpoints import canonical_name, find_checkpoint, is_folder, stream_for
 from narravid.models.hardware import Hardware, choose_hardware
 from narravid.pipeline.duplicates import link_copies
 from narravid.pipeline.plan import plan
@@ -22,7 +22,7 @@ from narravid.query.status import Status, status
 from narravid.records import Stream
 from narravid.runner.run import Runner, expect
 from narravid.runner.stage import Stage
-from narravid.settings import AUTO, MODEL_SETTINGS, Filters, RunOptions, Settings
+from narravid.settings import AUTO, MODEL_SETTINGS, PRESETS, Filters, RunOptions, Settings
 from narravid.sources import FoundVideo, find_videos
 from narravid.workers import available_cores
 
@@ -51,13 +51,7 @@ def build(
     fails is recorded in the returned status and stops no other.
     """
     paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
-    values = preset_values(preset) if preset else {}
-    values = values | (read_config(Path(config)) if config else {}) | settings
-    refuse_unknown(
-        "setting",
-        values,
-        [f.name for f in (*fields(Settings), *fields(Filters), *fields(RunOptions))],
-    )
+    values = given_values([Settings, Filters, RunOptions], PRESETS, preset, config, settings)
     options = checked(RunOptions, values)
     given = _given_settings(values)
     found = _find(paths)
@@ -94,7 +88,9 @@ def _adopt(
     """Make these the corpus's settings, and plan the work that they call for."""
     settings = checked(Settings, values)
     hardware = choose_hardware(options.device, settings.precision)
-    stream = None if "features" in options.skip else _use_stream(writer, settings.encoder)
+    stream = None
+    if "features" not in options.skip:
+        writer.use_stream(stream := stream_for(settings.encoder, writer.manifest.streams))
     stages = list(plan(settings, options, stream, hardware))
     writer.manifest.settings = asdict(settings) | asdict(checked(Filters, values))
     expect(writer, stages)
@@ -145,16 +141,6 @@ def _look_again(writer: CorpusWriter, found: list[FoundVideo]) -> list[FoundVide
     others = known - {str(video.path) for video in found}
     present = [Path(path) for path in others if os.path.isfile(path)]
     return find_videos(present, exclude=lambda folder: True).videos
-
-
-def _use_stream(writer: CorpusWriter, encoder: str) -> Stream:
-    """The encoder's stream. A Hub model stays at the revision that the corpus began with."""
-    if known := stream_made_by(encoder, writer.manifest.streams):
-        stream = replace(known, encoder=encoder)
-    else:
-        stream = Stream(encoder, find_checkpoint(encoder).revision)
-    writer.use_stream(stream)
-    return stream
 
 
 def _outdate_failures(writer: CorpusWriter) -> None:

@@ -24,7 +24,7 @@ def sentence_clips(
     """`model` is a punctuator's name, or None for our own, which knows English only."""
     duration = job.shape.duration
     for transcript in _transcripts(job):
-        if transcript.origin == "captions":
+        if transcript.origin in ("captions", "segments"):
             yield from line_clips(job)
             return
         words = timed_words(transcript.cues, duration)

@@ -14,9 +14,9 @@ from narravid.digests import digest
 from narravid.errors import CorpusError, UsageError
 from narravid.files import PathLike
 from narravid.ledger import Entry, copies_of, features_of
+from narravid.meter import Meter
 from narravid.query.copies import copies_in
 from narravid.records import Copy, Source, Stream
-from narravid.runner.progress import Progress
 from narravid.runner.stage import result_of
 
 log = logging.getLogger(__name__)
@@ -51,10 +51,9 @@ def link_copies(writer: CorpusWriter, stream: Stream, *, shows_progress: bool) -
     if not pending:
         return
     writer.manifest.needs[copies_of(stream)] = (features_of(stream),)
-    seconds = dict.fromkeys(pending, 1.0)
     with (
         Corpus.open(writer.folder) as corpus,
-        Progress("Duplicates", seconds, knows_lengths=False, is_shown=shows_progress) as progress,
+        Meter("Duplicates", len(pending), "videos", is_shown=shows_progress) as meter,
     ):
         for count, id in enumerate(pending, 1):
             copies = [
@@ -62,8 +61,7 @@ def link_copies(writer: CorpusWriter, stream: Stream, *, shows_progress: bool) -
                 for other in sorted(copies_in(corpus, corpus.features(id), id))
             ]
             writer.store(id, Entry(copies_of(stream), digest(), result_of(copies)), copies)
-            progress.finish(id)
-            progress.tick()
+            meter.advance()
             if count % _VIDEOS_PER_COMMIT == 0 or count == len(pending):
                 writer.commit()
     writer.tidy()

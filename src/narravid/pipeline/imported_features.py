@@ -46,7 +46,7 @@ def store_features(writer: CorpusWriter, files: dict[str, FeatureFile], stream: 
     held = 0
     for id, file in files.items():
         state_facts(writer, Source(id, features_duration=file.rows / stream.rows_per_second))
-        rows = file.read(normalise=bool(stream.revision))
+        rows = file.read(normalise=stream.is_image_text)
         firsts = range(0, len(rows), BLOCK_ROWS)
         blocks = [FeatureBlock(first, rows[first : first + BLOCK_ROWS]) for first in firsts]
         writer.store(id, Entry(features_of(stream), IMPORTED, result_of(blocks)), blocks)

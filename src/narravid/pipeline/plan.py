@@ -41,7 +41,7 @@ def plan(
     if "speech" not in options.skip:
         yield _speech(settings, hardware)
     yield _clips(settings, hardware)
-    can_look = stream is not None and bool(stream.revision)
+    can_look = stream is not None and stream.is_image_text
     if stream:
         yield _features(stream, settings, hardware)
         yield _moments(stream)

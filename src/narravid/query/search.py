@@ -1,7 +1,6 @@
 """`search`: the moments that show a query, that say it, or both."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
@@ -14,6 +13,7 @@ from narravid.limits import MAX_HITS, MAX_QUERY_CHARACTERS
 from narravid.models.checkpoints import Checkpoint, canonical_name, stream_made_by
 from narravid.models.encoder import text_encoder
 from narravid.models.hardware import Hardware
+from narravid.query.hits import Hit
 from narravid.query.scoring import picture_scores
 from narravid.records import Source, Stream
 from narravid.settings import SearchBy
@@ -24,18 +24,6 @@ _SHORTLIST = 100
 # this much for the best text match, and this much more for any that has every word of the query.
 _TEXT_RANK_WEIGHT = 0.01
 _EVERY_WORD_WEIGHT = 0.04
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    """A moment that matches. `text` is what is said in it, and "" where nobody speaks."""
-
-    video_id: str
-    path: Path | None
-    start: float
-    end: float
-    score: float
-    text: str
 
 
 def search(

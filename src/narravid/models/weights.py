@@ -1,0 +1,34 @@
+"""Reading what `torch.save` wrote, without running any code that the file holds."""
+
+import pickle
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from narravid.errors import ModelError
+
+
+def load_tensors(path: Path) -> Any:
+    """Containers, scalars and tensors, on the CPU. Anything else in the file is refused."""
+    try:
+        # Files from before PyTorch 1.6 are not zip archives, and cannot be mapped.
+        return torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror or error}") from error
+    except pickle.UnpicklingError as error:
+        raise ModelError(f"{path} is damaged, or holds more than plain tensors") from error
+    except Exception as error:  # damage surfaces as whatever the parser trips over
+        raise ModelError(f"{path} is damaged, or is not a PyTorch file") from error
+
+
+def load_state(path: Path) -> dict[str, Tensor]:
+    """A network's weights, whether saved bare, inside a trainer's record, or from several GPUs."""
+    state = load_tensors(path)
+    if isinstance(state, dict):
+        state = state.get("state_dict", state)
+    if not (isinstance(state, dict) and all(isinstance(v, Tensor) for v in state.values())):
+        raise ModelError(f"{path} does not hold a network's weights")
+    return {str(key).removeprefix("module."): value for key, value in state.items()}
