@@ -44,11 +44,20 @@ def ctranslate2_type(hardware: Hardware) -> str:
     )
 
 
-@cache
 def has_exact_int8() -> bool:
     """Whether the CPU has VNNI. Without it, products of full-range bytes saturate."""
+    return "_vnni" in _cpu_facts()
+
+
+def has_fast_bf16() -> bool:
+    """Whether the CPU multiplies in bf16. Without that, PyTorch's bf16 is slower than its fp32."""
+    return any(flag in _cpu_facts() for flag in ("avx512_bf16", "amx_bf16"))
+
+
+@cache
+def _cpu_facts() -> str:
     facts = Path("/proc/cpuinfo")
-    return facts.exists() and "_vnni" in facts.read_text()
+    return facts.read_text() if facts.exists() else ""
 
 
 def _accelerator() -> Device | None:
