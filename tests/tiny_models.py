@@ -2,6 +2,8 @@
 
 import string
 
+import backbone_layouts
+import numpy as np
 import torch
 import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
@@ -13,6 +15,7 @@ _TOWER = {
     "num_attention_heads": 2,
 }
 _VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "stop", *string.ascii_lowercase, "[SEP]"]
+S3D_WORDS = ["knead", "the", "dough", "paint", "wheel", "don't", *string.ascii_lowercase]
 
 
 def _save_tokenizer(folder):
@@ -66,4 +69,18 @@ def write_punctuator(folder):
         model.classifier.bias[0] = 5
     model.save_pretrained(folder)
     _save_tokenizer(folder)
+    return folder
+
+
+def write_backbones(folder):
+    """`resnet152.pth`, `resnext101.pth` and `s3d.pth` with its dictionary: as deep, but thin."""
+    folder.mkdir()
+    layouts = {
+        "resnet152": backbone_layouts.resnet(shrink=16),
+        "resnext101": backbone_layouts.resnext(shrink=16),
+        "s3d": backbone_layouts.s3d(shrink=8, words=len(S3D_WORDS)),
+    }
+    for name, layout in layouts.items():
+        torch.save(backbone_layouts.filled(layout), folder / f"{name}.pth")
+    np.save(folder / "s3d_dict.npy", S3D_WORDS)
     return folder

@@ -32,7 +32,9 @@ class Settings:
     max_pause_seconds: float = setting(2.0, "A longer pause ends a sentence.", gt=0, le=3600)
     max_clip_seconds: float = setting(20.0, "A longer sentence is cut.", ge=1, le=3600)
     encoder: str = setting(
-        "google/siglip2-base-patch16-224", "A CLIP-like model, by Hub name or folder."
+        "google/siglip2-base-patch16-224",
+        "A CLIP-like model, by Hub name or folder, or a file of weights for ResNet-152, "
+        "3D ResNeXt-101 or S3D.",
     )
     generator: Literal["local", "paper", "rules", "server"] = setting(
         "local", "What writes questions: a local model, Just Ask's pair, rules, or a server."

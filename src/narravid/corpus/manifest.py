@@ -40,6 +40,11 @@ class Manifest:
         """The latest stream whose encoder can compare a text with a picture."""
         return next((stream for stream in reversed(self.streams) if stream.is_image_text), None)
 
+    @property
+    def copy_streams(self) -> list[Stream]:
+        """The streams that say which videos are copies. Adding a paper's features parts none."""
+        return list(dict.fromkeys(filter(None, [*self.streams[-1:], self.seeing_stream])))
+
 
 _ADAPTER = TypeAdapter(Manifest)
 

@@ -24,7 +24,7 @@ def describe_videos(
         for row in batch.to_pylist()
     }
     words = word_counts(tables, video_ids) if filters.min_words else Counter()
-    links = [link for stream in manifest.streams[-1:] for link in stored_links(tables, stream)]
+    links = [link for stream in manifest.copy_streams for link in stored_links(tables, stream)]
     copies = {source.id: group for group in copy_groups(tables, links) for source in group}
 
     def describe(source: Source) -> Video:

@@ -23,6 +23,8 @@ _LIKE_STILLS_COSINE = 0.94
 _MIN_ROWS = 4
 _SAMPLED_ROWS = 64
 _OFFSETS_TRIED = 3
+# Rows of any scale are the same if they differ by this share of how much they change over time.
+_ROUNDING_SHARE = 0.1
 
 
 def probes(rows: Halves, rate: float) -> Vectors:
@@ -46,6 +48,15 @@ def is_same_footage(one: Halves, other: Halves) -> bool:
         cosine >= enough or (cosine >= _MIN_COSINE and correlation >= _MIN_CORRELATION)
         for cosine, correlation in likeness(one, other)
     )
+
+
+def are_same_rows(one: Halves, other: Halves) -> bool:
+    """The test for features that the thresholds above were not set for: equal but for rounding."""
+    if one.shape != other.shape:
+        return False
+    rows = one.astype(np.float32)
+    change = np.linalg.norm(rows - rows.mean(axis=0))
+    return bool(np.linalg.norm(rows - other) <= _ROUNDING_SHARE * change)
 
 
 def likeness(one: Halves, other: Halves) -> list[tuple[float, float]]:

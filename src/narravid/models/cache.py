@@ -2,12 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import platformdirs
 import portalocker
 
+from narravid.digests import digest
 from narravid.errors import ModelError
 
 
@@ -38,3 +39,17 @@ def cached_folder(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
             f"cannot fill the model cache: {error}. NARRAVID_CACHE names another folder for it"
         ) from error
     return folder
+
+
+def cached_fact(kind: str, files: Sequence[Path], find: Callable[[], str]) -> str:
+    """Something that takes seconds to read from files, kept for as long as they are untouched."""
+
+    def note(folder: Path) -> None:
+        (folder / "fact").write_text(find(), encoding="utf-8")
+
+    try:
+        stats = {str(file): file.stat() for file in files}
+    except OSError as error:
+        raise ModelError(f"cannot read {error.filename}: {error.strerror}") from error
+    state = digest({name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()})
+    return (cached_folder(kind, state, note) / "fact").read_text(encoding="utf-8")

@@ -1,7 +1,8 @@
-"""A model by its name on the Hugging Face Hub, or by its folder."""
+"""A model by its name on the Hugging Face Hub, by its folder, or by its file of weights."""
 
 import io
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,7 +14,9 @@ import huggingface_hub as hub
 
 from narravid.digests import digest, file_digest
 from narravid.errors import ModelError
-from narravid.models.cache import cached_folder
+from narravid.models.backbones import identify
+from narravid.models.backbones.recipes import recipe_for
+from narravid.models.cache import cached_fact, cached_folder
 from narravid.records import Stream
 from narravid.workers.signals import Waiting, send
 
@@ -22,17 +25,21 @@ log = logging.getLogger(__name__)
 _DESCRIPTIONS = ("*.json", "*.txt", "*.model")
 # transformers reads the second kind with `weights_only`, so neither can run code.
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+# A name that ends so is a mistyped path, and not worth asking the Hub for.
+_FILE_SUFFIXES = (".pt", ".pth", ".safetensors")
 
 
 @dataclass(frozen=True, slots=True)
 class Checkpoint:
-    """Exact weights: `revision` is a commit of the Hub, or a digest of a folder's files."""
+    """Exact weights: `revision` is a commit of the Hub, or a digest of files on this machine."""
 
     name: str
     revision: str
 
     def folder(self) -> Path:
         """The model's files, which are downloaded if this is their first use."""
+        if _is_file(self.name):
+            raise ModelError(f"{self.name} is a video network, which can only be the encoder")
         if is_folder(self.name):
             return Path(self.name)
         receipt = cached_folder("downloads", digest(self.name, self.revision), self._list_files)
@@ -60,21 +67,31 @@ class Checkpoint:
 
 
 def is_folder(name: str) -> bool:
-    """Whether a name that went through `canonical_name` is a folder's."""
+    """Whether a name that went through `canonical_name` is a folder's or a file's."""
     return Path(name).is_absolute()
 
 
+def _is_file(name: str) -> bool:
+    return is_folder(name) and os.path.isfile(name)
+
+
 def canonical_name(name: str) -> str:
-    """A folder's absolute path, which means the same from any directory, or a Hub name as it is."""
+    """An absolute path, which means the same from any directory, or a Hub name as it is."""
     path = Path(name).expanduser()
+    if os.path.isfile(path) or path.suffix in _FILE_SUFFIXES:
+        # A link to a file is not followed: what belongs with it lies beside the link.
+        return str(path.parent.resolve() / path.name)
     return str(path.resolve()) if name and (path.is_dir() or name[0] in ".~") else name
 
 
 def find_checkpoint(name: str) -> Checkpoint:
     """Look a model up. The network is used only for a name that has never been fetched."""
-    if is_folder(name):
-        return Checkpoint(name, _folder_digest(Path(name)))
-    return Checkpoint(name, _config_folder(name).name)
+    if not is_folder(name):
+        return Checkpoint(name, _config_folder(name).name)
+    if not os.path.exists(name):
+        raise ModelError(f"there is no model at {name}")
+    path = Path(name)
+    return Checkpoint(name, _weights_digest(path) if path.is_file() else _folder_digest(path))
 
 
 def embedding_width(checkpoint: Checkpoint) -> int:
@@ -101,8 +118,13 @@ def _config_folder(name: str) -> Path:
 
 
 def stream_made_by(name: str, streams: Sequence[Stream]) -> Stream | None:
-    """The latest of a model's streams. A folder is known by its content, a Hub model by name."""
+    """The latest of a model's streams. Files are known by their content, a Hub model by name."""
     if is_folder(name):
+        if not os.path.exists(name) and any(stream.encoder == name for stream in streams):
+            raise ModelError(
+                f"{name}, which made the corpus's features, has moved or gone: build with its new "
+                "place as the encoder, which recomputes nothing"
+            )
         revision = find_checkpoint(name).revision
         return next((s for s in reversed(streams) if s.revision == revision), None)
     return next((s for s in reversed(streams) if s.encoder == name), None)
@@ -112,7 +134,11 @@ def stream_for(name: str, streams: Sequence[Stream]) -> Stream:
     """An encoder's stream. A Hub model stays at the revision that the corpus began with."""
     if known := stream_made_by(name, streams):
         return replace(known, encoder=name)
-    return Stream(name, find_checkpoint(name).revision)
+    revision = find_checkpoint(name).revision
+    if _is_file(name):
+        network = identify(Path(name))
+        return Stream(name, revision, recipe_for(network).rows_per_second, network)
+    return Stream(name, revision)
 
 
 def identity(name: str) -> str:
@@ -132,14 +158,13 @@ def _folder_digest(folder: Path) -> str:
     if not (folder / "config.json").is_file():
         raise ModelError(f"{folder} is not a model folder: it has no config.json")
     names = sorted(_wanted([path.name for path in folder.iterdir()], str(folder)))
-    stats = [(folder / name).stat() for name in names]
+    files = [folder / name for name in names]
+    return cached_fact("digests", files, lambda: digest(names, list(map(file_digest, files))))
 
-    def read_files(memo: Path) -> None:
-        (memo / "digest").write_text(digest(names, [file_digest(folder / n) for n in names]))
 
-    # Weights take seconds to read, so their digest is kept for as long as they are untouched.
-    state = digest(str(folder), names, [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats])
-    return (cached_folder("digests", state, read_files) / "digest").read_text()
+def _weights_digest(file: Path) -> str:
+    identify(file)  # which refuses any other file before a corpus is touched
+    return cached_fact("digests", [file], lambda: file_digest(file))
 
 
 @contextmanager

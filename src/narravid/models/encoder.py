@@ -4,18 +4,15 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from narravid.digests import digest
 from narravid.models.batches import padded
 from narravid.models.cache import cached_folder
 from narravid.models.checkpoints import Checkpoint
+from narravid.models.geometry import Frame, centre_crop, scaled_size
 from narravid.models.hardware import Hardware
 from narravid.models.runtime import PreparedModel, loading
 from narravid.vectors import Vectors, unit
-
-# Beyond this, a centre crop would show a sliver of the frame and cost a huge scaled one.
-_MAX_ASPECT = 8
 
 
 class ImageEncoder:
@@ -31,15 +28,11 @@ class ImageEncoder:
         """The (width, height) to scale a video's frames to, as the model was trained."""
         if self._short_side is None:
             return self._side, self._side
-        aspect = min(max(width, height) / min(width, height), _MAX_ASPECT)
-        size = int(self._short_side * aspect), self._short_side
-        return size if width >= height else size[::-1]
+        return scaled_size(width, height, self._short_side)
 
-    def encode(self, frames: Sequence[NDArray[np.uint8]]) -> Vectors:
+    def encode(self, frames: Sequence[Frame]) -> Vectors:
         """Unit vectors for RGB frames of `frame_size`."""
-        top, left = ((length - self._side) // 2 for length in frames[0].shape[:2])
-        crops = [frame[top : top + self._side, left : left + self._side] for frame in frames]
-        return unit(self._network(np.stack(crops)))
+        return unit(self._network(np.stack([centre_crop(frame, self._side) for frame in frames])))
 
 
 class TextEncoder:

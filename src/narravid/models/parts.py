@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from narravid.models.hardware import Hardware
 from narravid.models.punctuator import HEAD_WEIGHTS, MARKS
+from narravid.models.tensors import DTYPES
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -178,13 +179,11 @@ PARTS: dict[str, Callable[[Path], Part]] = {
     "punctuator": OwnPunctuator,
 }
 
-_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
-
 
 def torch_network(
     part: str, folder: Path, hardware: Hardware
 ) -> Callable[..., NDArray[np.float32]]:
-    module = PARTS[part](folder).eval().to(hardware.device, _DTYPES[hardware.precision])
+    module = PARTS[part](folder).eval().to(hardware.device, DTYPES[hardware.precision])
 
     @torch.inference_mode()
     def run(*inputs: NDArray[Any]) -> Any:

@@ -12,6 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from narravid.models.tensors import trial_pictures
+
 # The test pictures are a hard case, on which SigLIP does worse than on real frames.
 _MIN_COSINE = 0.975
 _LARGE_VOCABULARY = 100_000
@@ -74,7 +76,7 @@ def try_int8_linears(tower: Any) -> bool:
     vision = tower.model.vision_model
     if not hasattr(getattr(vision, "encoder", None), "layers"):
         return False
-    pictures = _test_pictures(side=tower.shapes()[0][1])
+    pictures = trial_pictures(side=tower.shapes()[0][1])
     expected = tower(pictures)
     exact, vision.encoder = vision.encoder, copy.deepcopy(vision.encoder)
     # The first layer stays as it is: rounding it costs more accuracy than all the others together.
@@ -83,14 +85,6 @@ def try_int8_linears(tower: Any) -> bool:
         return True
     vision.encoder = exact
     return False
-
-
-def _test_pictures(side: int) -> Tensor:
-    """Coloured blocks of four sizes."""
-    random = torch.Generator().manual_seed(0)
-    grids = (torch.rand(1, 3, cells, cells, generator=random) for cells in (2, 4, 8, 16))
-    pictures = torch.cat([functional.interpolate(grid, side) for grid in grids])
-    return (255 * pictures).to(torch.uint8).permute(0, 2, 3, 1)
 
 
 def _replace_linears(layers: nn.Module) -> None:

@@ -15,6 +15,7 @@ from narravid.errors import CorpusError, UsageError
 from narravid.files import PathLike
 from narravid.ledger import Entry, copies_of, features_of
 from narravid.meter import Meter
+from narravid.models.backbones.recipes import is_backbone
 from narravid.query.copies import copies_in
 from narravid.records import Copy, Source, Stream
 from narravid.runner.stage import result_of
@@ -37,10 +38,10 @@ def duplicates(corpus: PathLike, *, against: PathLike | None = None) -> list[lis
     if against is not None:
         return _mark_overlap(Path(corpus).resolve(), Path(against).resolve())
     with Corpus.open(corpus) as opened:
-        stream = opened.stream
-        links = list(stored_links(opened.tables, stream))
+        stream, streams = opened.stream, opened.manifest.copy_streams
+        links = [link for each in streams for link in stored_links(opened.tables, each)]
         for id in _unsearched(ledger_of(opened.tables), stream):
-            links += ((id, other) for other in copies_in(opened, opened.features(id), id))
+            links += ((id, other) for other in copies_in(opened, stream, opened.features(id), id))
         return [list(map(_name, group)) for group in copy_groups(opened.tables, links)]
 
 
@@ -58,7 +59,7 @@ def link_copies(writer: CorpusWriter, stream: Stream, *, shows_progress: bool) -
         for count, id in enumerate(pending, 1):
             copies = [
                 Copy(other, writer.ledger[other][features_of(stream)].result)
-                for other in sorted(copies_in(corpus, corpus.features(id), id))
+                for other in sorted(copies_in(corpus, stream, corpus.features(id), id))
             ]
             writer.store(id, Entry(copies_of(stream), digest(), result_of(copies)), copies)
             meter.advance()
@@ -84,8 +85,8 @@ def _mark_overlap(folder: Path, benchmark: Path) -> list[list[str]]:
         matches: dict[str, dict[str, None]] = defaultdict(dict)
         with Corpus.open(folder) as own:
             pairs = list(_same_ids(writer.sources, theirs))
-            if own.has_features and other.has_features and own.stream.key == other.stream.key:
-                pairs += _same_footage(own, other)
+            if streams := _shared_streams(own, other):
+                pairs += _same_footage(own, other, streams)
             elif any(map(_site_id, theirs.values())):
                 log.warning("Compared by YouTube id only: the two have no features of one encoder")
             else:
@@ -120,10 +121,21 @@ def _site_id(source: Source) -> str | None:
     return named[1] or named[2]
 
 
-def _same_footage(own: Corpus, other: Corpus) -> Iterator[tuple[str, str]]:
-    # Each of the benchmark's videos is looked up, since it is usually the smaller corpus.
-    for match, rows in other.all_features():
-        yield from ((id, match) for id in copies_in(own, rows, None))
+def _shared_streams(own: Corpus, other: Corpus) -> list[Stream]:
+    return [
+        stream
+        for stream in own.manifest.copy_streams
+        if features_of(stream) in own.tables and features_of(stream) in other.tables
+    ]
+
+
+def _same_footage(own: Corpus, other: Corpus, streams: list[Stream]) -> Iterator[tuple[str, str]]:
+    if all(is_backbone(stream.name) for stream in streams):
+        log.warning("%s features show only exact copies, not altered ones", streams[0].name)
+    for stream in streams:
+        # Each of the benchmark's videos is looked up, since it is usually the smaller corpus.
+        for match, rows in other.all_features(stream=stream):
+            yield from ((id, match) for id in copies_in(own, stream, rows, None))
 
 
 def _name(source: Source) -> str:

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from narravid import media
 from narravid.errors import Cause, Problem
 from narravid.models.checkpoints import Checkpoint
-from narravid.models.encoder import ImageEncoder, image_encoder
+from narravid.models.encoder import image_encoder
+from narravid.models.geometry import Frame
 from narravid.models.hardware import Hardware
 from narravid.records import BLOCK_ROWS, FeatureBlock, Halves, Stream
 from narravid.runner.stage import Job
-from narravid.workers import advance, thread_count
-
-Frame = NDArray[np.uint8]
+from narravid.workers import advance, thread_count, waiting
 
 # A frame is unchanged if no patch of it differs by more than compression noise, in levels of 255.
 # An average over the whole frame would miss a small thing that moves.
@@ -29,18 +28,7 @@ def encode_frames(job: Job, *, stream: Stream, hardware: Hardware) -> Iterator[F
         lack = "no file" if stream.revision else f"no model for {stream.encoder}"
         job.report(Problem(Cause.NO_FEATURES, f"none were imported, and there is {lack}"))
         return
-    encoder = image_encoder(Checkpoint(stream.encoder, stream.revision), hardware)
-    width, height = encoder.frame_size(job.shape.width, job.shape.height)
-    frames = media.sample_frames(
-        job.path,
-        job.shape.duration,
-        rate=stream.rows_per_second,
-        width=width,
-        height=height,
-        report=job.report,
-        threads=thread_count(),
-    )
-    rows = _rows(frames, encoder)
+    rows = (_backbone_rows if stream.network else _image_text_rows)(job, stream, hardware)
     first_row = 0
     while block := list(islice(rows, BLOCK_ROWS)):
         yield FeatureBlock(first_row, np.stack(block))
@@ -48,8 +36,31 @@ def encode_frames(job: Job, *, stream: Stream, hardware: Hardware) -> Iterator[F
         advance(first_row / stream.rows_per_second)
 
 
-def _rows(frames: Iterable[Frame], encoder: ImageEncoder) -> Iterator[Halves]:
-    stills = _stills(frames)
+def _frames(job: Job, rate: float, size: tuple[int, int]) -> Iterator[Frame]:
+    return media.sample_frames(
+        job.path,
+        job.shape.duration,
+        rate=rate,
+        width=size[0],
+        height=size[1],
+        report=job.report,
+        threads=thread_count(),
+    )
+
+
+def _backbone_rows(job: Job, stream: Stream, hardware: Hardware) -> Iterator[Halves]:
+    with waiting(f"Loading {stream.encoder}"):
+        from narravid.models.backbones.encoder import backbone_encoder
+
+        encoder = backbone_encoder(Path(stream.encoder), hardware)
+    size = encoder.frame_size(job.shape.width, job.shape.height)
+    return encoder.rows(_frames(job, encoder.recipe.frames_per_second, size))
+
+
+def _image_text_rows(job: Job, stream: Stream, hardware: Hardware) -> Iterator[Halves]:
+    encoder = image_encoder(Checkpoint(stream.encoder, stream.revision), hardware)
+    size = encoder.frame_size(job.shape.width, job.shape.height)
+    stills = _stills(_frames(job, stream.rows_per_second, size))
     while batch := list(islice(stills, encoder.batch_size)):
         vectors = encoder.encode([frame for frame, _ in batch]).astype(np.float16)
         for vector, (_, count) in zip(vectors, batch, strict=True):

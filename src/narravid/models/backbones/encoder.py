@@ -1,0 +1,82 @@
+"""Running one of the papers' networks over a video's frames."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from narravid.errors import ModelError
+from narravid.models.backbones.layers import Backbone
+from narravid.models.backbones.loading import load_network
+from narravid.models.backbones.recipes import recipe_for
+from narravid.models.geometry import Frame, scaled_size
+from narravid.models.hardware import Hardware, has_fast_bf16
+from narravid.models.tensors import DTYPES, trial_pictures
+from narravid.records import Halves
+
+_MIN_COSINE = 0.99
+_TRIAL_SIDE = 112
+_CPU_FRAMES_AT_ONCE = 4
+_ACCELERATOR_FRAMES_AT_ONCE = 128
+
+
+class BackboneEncoder:
+    def __init__(self, path: Path, hardware: Hardware) -> None:
+        self._path, self._device = path, hardware.device
+        exact = load_network(path).to(self._device)
+        self.recipe = recipe_for(exact.name)
+        self._network = self._fastest(exact, _wanted_dtype(hardware))
+        frames = _CPU_FRAMES_AT_ONCE if self._device == "cpu" else _ACCELERATOR_FRAMES_AT_ONCE
+        self._batch_size = max(1, frames // self.recipe.frames_per_row)
+
+    def frame_size(self, width: int, height: int) -> tuple[int, int]:
+        return scaled_size(width, height, self.recipe.short_side)
+
+    def rows(self, frames: Iterable[Frame]) -> Iterator[Halves]:
+        """The rows for RGB frames of `frame_size`, of which only one batch is held at a time."""
+        chunks = self.recipe.chunks(frames)
+        while batch := list(islice(chunks, self._batch_size)):
+            features = self._run(self._network, torch.from_numpy(np.stack(batch)))
+            rows = (
+                functional.normalize(features) if self.recipe.has_unit_rows else features
+            ).half()
+            if not rows.isfinite().all():
+                raise ModelError(f"{self._path} gives features that are not finite in float16")
+            yield from rows.numpy()
+
+    @torch.inference_mode()
+    def _run(self, network: Backbone, chunks: Tensor) -> Tensor:
+        """`chunks` are bytes, (batch, frames, height, width, 3)."""
+        mean, spread = torch.tensor([self.recipe.mean, self.recipe.spread], device=self._device)
+        pixels = chunks.to(self._device).float().sub_(mean).div_(spread)
+        features: Tensor = network(pixels.to(next(network.parameters()).dtype).movedim(4, 1))
+        return features.cpu()
+
+    def _fastest(self, exact: Backbone, dtype: torch.dtype) -> Backbone:
+        """The network in fewer bits, if these weights bear that.
+
+        Fixed pictures decide, so that no video's rows depend on which video came first.
+        """
+        if dtype == torch.float32:
+            return exact
+        rounded = copy.deepcopy(exact).to(dtype)
+        pictures, length = trial_pictures(_TRIAL_SIDE), self.recipe.frames_per_row
+        frames = pictures.repeat_interleave(max(1, length // len(pictures)), dim=0)
+        chunks = frames.unflatten(0, (-1, length))
+        cosines = functional.cosine_similarity(self._run(exact, chunks), self._run(rounded, chunks))
+        return rounded if cosines.min() >= _MIN_COSINE else exact
+
+
+def _wanted_dtype(hardware: Hardware) -> torch.dtype:
+    if hardware.precision == "int8":  # a CPU's default, of which these networks have no form
+        return torch.bfloat16 if has_fast_bf16() else torch.float32
+    return DTYPES[hardware.precision]
+
+
+backbone_encoder = cache(BackboneEncoder)

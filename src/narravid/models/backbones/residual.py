@@ -1,0 +1,70 @@
+"""ResNet in torchvision's layout, and 3D ResNeXt in that of 3D-ResNets-PyTorch."""
+
+from itertools import count, takewhile
+
+from torch import Tensor, nn
+
+from narravid.models.backbones.layers import Backbone, Convolution, State, global_mean
+
+# By a kernel's number of axes, whether it is grouped, and how much a block widens its output.
+_FAMILIES = {(2, False, 4): "resnet", (3, True, 2): "resnext"}
+_STAGE_STRIDES = {"layer1": 1, "layer2": 2, "layer3": 2, "layer4": 2}
+
+
+class Bottleneck(nn.Module):
+    def __init__(self, state: State, name: str, stride: int, *, projects: bool) -> None:
+        super().__init__()
+        width, group_width = state[f"{name}.conv2.weight"].shape[:2]
+        self.residual = nn.Sequential(
+            Convolution(state, f"{name}.conv1", f"{name}.bn1"),
+            nn.ReLU(inplace=True),
+            Convolution(state, f"{name}.conv2", f"{name}.bn2", stride, width // group_width),
+            nn.ReLU(inplace=True),
+            Convolution(state, f"{name}.conv3", f"{name}.bn3"),
+        )
+        self.shortcut = (
+            Convolution(state, f"{name}.downsample.0", f"{name}.downsample.1", stride)
+            if projects
+            else nn.Identity()
+        )
+
+    def forward(self, maps: Tensor) -> Tensor:
+        residual: Tensor = self.residual(maps)
+        return residual.add_(self.shortcut(maps)).relu_()
+
+
+class ResidualNetwork(Backbone):
+    """Named for its real depth, so that a ResNet-50's rows never pass for a ResNet-152's."""
+
+    def __init__(self, state: State, family: str) -> None:
+        super().__init__()
+        self._is_2d = family == "resnet"
+        blocks = [
+            Bottleneck(state, name, 1 if index else stride, projects=not index)
+            for stage, stride in _STAGE_STRIDES.items()
+            for index, name in enumerate(_block_names(state, stage))
+        ]
+        self.name = f"{family}{3 * len(blocks) + 2}"
+        self.layers = nn.Sequential(
+            Convolution(state, "conv1", "bn1", stride=2 if self._is_2d else (1, 2, 2)),
+            nn.ReLU(inplace=True),
+            (nn.MaxPool2d if self._is_2d else nn.MaxPool3d)(3, stride=2, padding=1),
+            *blocks,
+        )
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return global_mean(self.layers(pixels.squeeze(2) if self._is_2d else pixels).float())
+
+
+def residual_family(state: State) -> str | None:
+    """Which of the two a state holds. Their relatives have the same keys, but other shapes."""
+    inner, outer = (state.get(f"layer1.0.{conv}.weight") for conv in ("conv2", "conv3"))
+    if inner is None or outer is None:
+        return None
+    width, group_width, *axes = inner.shape
+    return _FAMILIES.get((len(axes), group_width < width, len(outer) // width))
+
+
+def _block_names(state: State, stage: str) -> list[str]:
+    later = (f"{stage}.{index}" for index in count(1))
+    return [f"{stage}.0", *takewhile(lambda name: f"{name}.conv1.weight" in state, later)]
