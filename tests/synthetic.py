@@ -28,6 +28,39 @@ def draw(seconds: float, width: int, height: int) -> np.ndarray:
     return picture
 
 
+def at(picture, x, y):
+    """The pixel at fractions of the width and height."""
+    return picture[int(y * picture.shape[0]), int(x * picture.shape[1])].astype(int)
+
+
+def clock(picture):
+    """The number in the eight cells along the bottom, as the awkward videos have them."""
+    bits = [at(picture, (cell + 0.5) / 8, 7 / 8).mean() > 128 for cell in range(8)]
+    return int(np.packbits(bits)[0])
+
+
+def numbering(fps: float) -> Callable[[float, int, int], np.ndarray]:
+    """A `paint` whose clock counts the frames."""
+
+    def paint(seconds, width, height):
+        picture = draw(seconds, width, height)
+        bits = np.unpackbits(np.uint8(round(seconds * fps) % 256))
+        picture[-height // 4 :] = 255 * bits[np.arange(width) * 8 // width, None]
+        return picture
+
+    return paint
+
+
+def read_video(file) -> tuple[list[float], list[np.ndarray]]:
+    """Each frame's time and RGB picture, as a reader that knows none of our rules sees them."""
+    with av.open(file) as container:
+        container.streams.video[0].thread_count = 1
+        converter = av.video.reformatter.VideoReformatter()
+        frames = list(container.decode(video=0))
+        pictures = [converter.reformat(frame, format="rgb24", threads=1) for frame in frames]
+        return [frame.time for frame in frames], [picture.to_ndarray() for picture in pictures]
+
+
 def tone(seconds: float) -> np.ndarray:
     """A steady note at `AUDIO_RATE`."""
     times = np.arange(round(seconds * AUDIO_RATE)) / AUDIO_RATE

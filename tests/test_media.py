@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from conftest import AWKWARD, AWKWARD_CASES
 from PIL import Image
-from synthetic import colour_at, draw, tone, write_video
+from synthetic import at, clock, colour_at, draw, tone, write_video
 
 from narravid.errors import Cause, InputError
 from narravid.media import (
@@ -58,16 +58,6 @@ def cause_of_refusal(path):
     with pytest.raises(InputError) as refusal:
         probe(path, no_problem)
     return refusal.value.problem.cause
-
-
-def at(picture, x, y):
-    """The pixel at fractions of the width and height."""
-    return picture[int(y * picture.shape[0]), int(x * picture.shape[1])].astype(int)
-
-
-def clock(picture):
-    bits = [at(picture, (cell + 0.5) / 8, 7 / 8).mean() > 128 for cell in range(8)]
-    return int(np.packbits(bits)[0])
 
 
 def assert_shows_seconds(rows, seconds):

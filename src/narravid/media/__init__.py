@@ -1,6 +1,7 @@
-"""Read pictures, sound and subtitles from video files. Only this package imports PyAV."""
+"""Read pictures, sound and subtitles, and write videos. Only this package imports PyAV."""
 
 from narravid.media.audio import SAMPLE_RATE, read_audio
+from narravid.media.encoding import Encoded, Encoding, conforms, cut_clips, transcode
 from narravid.media.frames import sample_frames
 from narravid.media.probing import probe
 from narravid.media.problems import Report
@@ -9,12 +10,17 @@ from narravid.media.subtitles import SubtitleTrack, read_subtitle_track, subtitl
 
 __all__ = [
     "SAMPLE_RATE",
+    "Encoded",
+    "Encoding",
     "Report",
     "SubtitleTrack",
+    "conforms",
+    "cut_clips",
     "probe",
     "read_audio",
     "read_subtitle_track",
     "row_count",
     "sample_frames",
     "subtitle_tracks",
+    "transcode",
 ]

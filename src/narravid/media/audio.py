@@ -1,6 +1,6 @@
-"""Read a video's sound as speech models want it: 16 kHz, mono, in step with the picture."""
+"""Read a video's sound in step with the picture."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import av
@@ -16,16 +16,22 @@ SAMPLE_RATE = 16_000
 
 Samples = NDArray[np.float32]
 
-_BLOCK_SAMPLES = SAMPLE_RATE
 # Timestamps are rounded and jitter; following every wobble would put clicks in the sound.
 _MAX_DRIFT_SECONDS = 0.05
 
 
 def read_audio(path: Path, report: Report) -> Iterator[Samples]:
-    """Blocks of the default track; nothing if there is none.
+    """The sound as speech models want it: mono blocks at `SAMPLE_RATE`."""
+    return read_track(path, SAMPLE_RATE, _mix_down, report)
 
-    Sample `n` of the joined blocks sounds at `n / SAMPLE_RATE` seconds: a late start, gaps and
-    damaged packets are filled with silence.
+
+def read_track(
+    path: Path, rate: int, mix: Callable[[Samples], Samples], report: Report
+) -> Iterator[Samples]:
+    """Blocks of the default track, as `mix` makes them from (1 or 2 channels, samples).
+
+    Sample `n` of the joined blocks sounds at `n / rate` seconds: a late start, gaps and damaged
+    packets are filled with silence. There are no blocks if there is no track.
     """
     with open_media(path) as container:
         damage = damage_in(path, report, "sound")
@@ -34,13 +40,14 @@ def read_audio(path: Path, report: Report) -> Iterator[Samples]:
             return
         frames = _decode(audio, read_packets(container, [audio], damage), damage)
         written = 0
-        for position, block in _resample(frames):
+        for position, channels in _resample(frames, rate):
+            block = mix(np.nan_to_num(channels).clip(-1, 1))
             while written < position:
-                silence = np.zeros(min(position - written, _BLOCK_SAMPLES), np.float32)
-                written += len(silence)
-                yield silence
-            if len(unheard := block[written - position :]):
-                written += len(unheard)
+                length = min(position - written, rate)
+                written += length
+                yield np.zeros((*block.shape[:-1], length), np.float32)
+            if (unheard := block[..., written - position :]).size:
+                written += unheard.shape[-1]
                 yield unheard
 
 
@@ -58,15 +65,15 @@ def _decode(
         yield from decoder.decode(None)
 
 
-def _resample(frames: Iterable[av.AudioFrame]) -> Iterator[tuple[int, Samples]]:
-    """Mono blocks, each with the number of its first sample."""
+def _resample(frames: Iterable[av.AudioFrame], rate: int) -> Iterator[tuple[int, Samples]]:
+    """Blocks of a second, each with the number of its first sample."""
     stretch = None
     for frame in frames:
         if stretch is None:
-            stretch = _Stretch(frame, frame.time or 0.0)
+            stretch = _Stretch(frame, frame.time or 0.0, rate)
         elif not stretch.continues_with(frame):
             yield from stretch.convert(None)
-            stretch = _Stretch(frame, stretch.end if frame.time is None else frame.time)
+            stretch = _Stretch(frame, stretch.end if frame.time is None else frame.time, rate)
         yield from stretch.convert(frame)
     if stretch is not None:
         yield from stretch.convert(None)
@@ -75,12 +82,12 @@ def _resample(frames: Iterable[av.AudioFrame]) -> Iterator[tuple[int, Samples]]:
 class _Stretch:
     """Resamples frames that have one format and follow each other without a gap."""
 
-    def __init__(self, first: av.AudioFrame, start: float) -> None:
+    def __init__(self, first: av.AudioFrame, start: float, rate: int) -> None:
         self.end = start
-        self._position = round(start * SAMPLE_RATE)
+        self._position = round(start * rate)
         self._format = _format_of(first)
         layout = "mono" if first.layout.nb_channels == 1 else "stereo"
-        self._resampler = av.AudioResampler("fltp", layout, SAMPLE_RATE, _BLOCK_SAMPLES, threads=1)
+        self._resampler = av.AudioResampler("fltp", layout, rate, frame_size=rate, threads=1)
 
     def continues_with(self, frame: av.AudioFrame) -> bool:
         is_on_time = frame.time is None or abs(frame.time - self.end) <= _MAX_DRIFT_SECONDS
@@ -91,7 +98,7 @@ class _Stretch:
         if frame is not None:
             self.end += frame.samples / frame.sample_rate
         for block in self._resampler.resample(frame):
-            yield self._position, _mix_down(block.to_ndarray().astype(np.float32, copy=False))
+            yield self._position, block.to_ndarray().astype(np.float32, copy=False)
             self._position += block.samples
 
 
@@ -100,7 +107,6 @@ def _format_of(frame: av.AudioFrame) -> tuple[str, str, int]:
 
 
 def _mix_down(channels: Samples) -> Samples:
-    channels = np.nan_to_num(channels).clip(-1, 1)
     mid: Samples = (channels[0] + channels[-1]) / 2
     side: Samples = (channels[0] - channels[-1]) / 2
     # A miswired microphone puts the channels in opposite phase, and their sum is silence.

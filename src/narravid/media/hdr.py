@@ -3,6 +3,9 @@
 swscale can do this too, but spends seconds on a look-up table for every video.
 """
 
+from functools import cache
+
+import av
 import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorTrc
 from numpy.typing import NDArray
@@ -12,6 +15,7 @@ HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 _WHITE_NITS = 203
 _KNEE = 0.8  # The share of white above which highlights are compressed.
 _DISPLAY_GAMMA = 2.4
+_TABLE_LEVEL = 8  # A Hald table of level n has n² steps a channel, in a picture of side n³.
 _BT2020_LUMINANCE = np.array([0.2627, 0.6780, 0.0593])
 _BT2020_TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]
@@ -30,6 +34,15 @@ def tone_map(signal: _Floats, transfer: int, primaries: int) -> NDArray[np.uint8
     peak = light.max(axis=-1, keepdims=True).clip(min=_KNEE)
     light *= (_KNEE + (1 - _KNEE) * np.tanh((peak - _KNEE) / (1 - _KNEE))) / peak
     return np.asarray(np.rint(255 * light ** (1 / _DISPLAY_GAMMA)), np.uint8)
+
+
+@cache
+def tone_table(transfer: int, primaries: int) -> av.VideoFrame:
+    """`tone_map` as a table for FFmpeg's haldclut filter, which is quick enough for every frame."""
+    levels, side = np.linspace(0, 1, _TABLE_LEVEL**2), _TABLE_LEVEL**3
+    blue, green, red = np.meshgrid(levels, levels, levels, indexing="ij")
+    signal = np.stack([red, green, blue], axis=-1).reshape(side, side, 3)
+    return av.VideoFrame.from_ndarray(tone_map(signal, transfer, primaries), "rgb24")
 
 
 def _pq_nits(signal: _Floats) -> _Floats:

@@ -1,24 +1,24 @@
-"""Turn a decoded frame into the RGB picture that a player would show."""
+"""Turn a decoded frame into the picture that a player would show, in RGB or for an encoder."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import av
 import numpy as np
-from av.filter import Graph
 from av.video.reformatter import ColorPrimaries, ColorTrc
 from numpy.typing import NDArray
 
-from narravid.media.hdr import HDR_TRANSFERS, tone_map
+from narravid.media.filters import Filters, Steps
+from narravid.media.hdr import HDR_TRANSFERS, tone_map, tone_table
 
 Picture = NDArray[np.uint8]
-_Steps = list[tuple[str, str]]
 
 # Without the last three, swscale rounds coarsely and halves the colour resolution.
 _SCALE_FLAGS = "bilinear+accurate_rnd+full_chroma_int+full_chroma_inp"
 # Values of FFmpeg's AVColorSpace, which PyAV does not name.
 _BT709, _BT601, _BT2020 = 1, 6, 9
-_KNOWN_MATRICES = (_BT709, 4, 5, _BT601, 7, _BT2020)
+_COMMON_MATRICES = (_BT709, 5, _BT601)
+_KNOWN_MATRICES = (*_COMMON_MATRICES, 4, 7, _BT2020)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,57 +48,71 @@ class Orientation:
             picture = picture.swapaxes(0, 1)
         return picture[:: -1 if self.reverses_rows else 1, :: -1 if self.reverses_columns else 1]
 
+    @property
+    def steps(self) -> Steps:
+        """The filters that do what `turn` does."""
+        needs = {
+            "transpose": self.swaps_axes,
+            "vflip": self.reverses_rows,
+            "hflip": self.reverses_columns,
+        }
+        return [(name, "") for name, is_needed in needs.items() if is_needed]
+
 
 class Renderer:
-    """Makes upright RGB pictures of one size from frames whose size and format may change."""
+    """Makes upright pictures of one size from frames whose size and format may change."""
 
     def __init__(self, orientation: Orientation, width: int, height: int) -> None:
         self._orientation = orientation
-        self._size = orientation.turn_size(width, height)
-        self._graph = Graph()
-        self._steps: _Steps = []
+        self._scale = "{}:{}".format(*orientation.turn_size(width, height))
+        self._filters = Filters()
+        self._matrix: int | None = None
 
     def render(self, frame: av.VideoFrame) -> Picture:
-        transfer, primaries = frame.color_trc, frame.color_primaries
-        is_hdr = transfer in HDR_TRANSFERS
-        _settle_colour_tags(frame, is_hdr)
-        # Planar, because swscale garbles packed 16-bit RGB when the size does not change.
-        steps = _filter_steps(frame, *self._size, "gbrp16le" if is_hdr else "rgb24")
-        if steps != self._steps:
-            self._graph, self._steps = _build_graph(steps), steps
-        self._graph.vpush(frame)
-        pixels = self._graph.vpull().to_ndarray()
-        if is_hdr:
-            pixels = tone_map(np.asarray(pixels, np.float64) / 0xFFFF, transfer, primaries)
+        hdr = settle_colour_tags(frame)
+        pixels = self._filters.apply(frame, self._rgb_steps(frame, hdr)).to_ndarray()
+        if hdr:
+            pixels = tone_map(np.asarray(pixels, np.float64) / 0xFFFF, *hdr)
         return self._orientation.turn(pixels.astype(np.uint8, copy=False))
 
+    def render_yuv(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """yuv420p of limited range. It keeps the first frame's matrix, if all players know that."""
+        hdr = settle_colour_tags(frame)
+        if self._matrix is None:
+            self._matrix = frame.colorspace if frame.colorspace in _COMMON_MATRICES else _BT709
+        steps = [
+            *(self._rgb_steps(frame, hdr) if hdr else _one_field(frame)),
+            # Packed, because haldclut mixes up the channels of a planar table.
+            *([("format", "rgb48le"), ("haldclut", "")] if hdr else []),
+            ("scale", f"{self._scale}:flags=bicubic:out_color_matrix={self._matrix}:out_range=tv"),
+            ("format", "yuv420p"),
+            *self._orientation.steps,
+        ]
+        return self._filters.apply(frame, steps, tone_table(*hdr) if hdr else None)
 
-def _settle_colour_tags(frame: av.VideoFrame, is_hdr: bool) -> None:
-    """Guess a missing matrix as players do, and clear the tags that swscale might refuse."""
+    def _rgb_steps(self, frame: av.VideoFrame, hdr: tuple[int, int] | None) -> Steps:
+        return [
+            *_one_field(frame),
+            ("scale", f"{self._scale}:flags={_SCALE_FLAGS}"),
+            # Planar, because swscale garbles packed 16-bit RGB when the size does not change.
+            ("format", "gbrp16le" if hdr else "rgb24"),
+        ]
+
+
+def settle_colour_tags(frame: av.VideoFrame) -> tuple[int, int] | None:
+    """Guess a missing matrix as players do, and clear the tags that swscale might refuse.
+
+    Returns the transfer and primaries of an HDR frame.
+    """
+    hdr = (frame.color_trc, frame.color_primaries) if frame.color_trc in HDR_TRANSFERS else None
     frame.color_trc, frame.color_primaries = ColorTrc.UNSPECIFIED, ColorPrimaries.UNSPECIFIED
     is_rgb = frame.format.is_rgb or frame.format.has_palette
     if not is_rgb and frame.colorspace not in _KNOWN_MATRICES:
         is_hd = frame.height >= 720 or frame.width >= 1280
-        frame.colorspace = _BT2020 if is_hdr else _BT709 if is_hd else _BT601
+        frame.colorspace = _BT2020 if hdr else _BT709 if is_hd else _BT601
+    return hdr
 
 
-def _filter_steps(frame: av.VideoFrame, width: int, height: int, pixel_format: str) -> _Steps:
-    source = (
-        f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1"
-        f":colorspace={frame.colorspace}:range={frame.color_range}"
-    )
-    return [
-        ("buffer", source),
-        # One field is a picture of one instant, and unlike a deinterlacer needs no other frames.
-        *([("field", "top")] if frame.interlaced_frame else []),
-        ("scale", f"{width}:{height}:flags={_SCALE_FLAGS}"),
-        ("format", pixel_format),
-        ("buffersink", ""),
-    ]
-
-
-def _build_graph(steps: _Steps) -> Graph:
-    graph = Graph()
-    graph.threads = 1
-    graph.link_nodes(*(graph.add(name, arguments) for name, arguments in steps)).configure()
-    return graph
+def _one_field(frame: av.VideoFrame) -> Steps:
+    # One field is a picture of one instant, and unlike a deinterlacer needs no other frames.
+    return [("field", "top")] if frame.interlaced_frame else []

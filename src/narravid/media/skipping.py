@@ -5,15 +5,17 @@ the next point at which the decoder forgets all earlier frames.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from narravid.media.decoding import knows_show_times
-from narravid.media.rows import rows_before
 from narravid.media.timeline import TimedPacket
+
+# How many samples are taken too early to show a frame that appears at the given time.
+SamplesBefore = Callable[[float], int]
 
 # Bounds on the look-ahead, since key frames can be hours apart.
 _MAX_RUN_PACKETS = 256
@@ -27,7 +29,7 @@ _LAST_PROGRESSIVE_FIELD_ORDER = 1
 
 
 def skip_unsampled(
-    video: VideoStream, packets: Iterable[TimedPacket], rate: float
+    video: VideoStream, packets: Iterable[TimedPacket], samples_before: SamplesBefore
 ) -> Iterator[TimedPacket | None]:
     """The packets to decode, with the decoder set for each as it is yielded; None to drain it."""
     decoder = video.codec_context
@@ -38,10 +40,10 @@ def skip_unsampled(
         yield from packets
         return
 
-    has_marks = _marks_unreferenced_frames(decoder)
+    has_marks = marks_unreferenced_frames(decoder)
     has_begun = False
     for run, following in _runs(decoder, packets):
-        sampled = _sampled_times(run, following, rate)
+        sampled = _sampled_times(run, following, samples_before)
         if not has_begun:
             # The first frame that decodes stands in for all the time before it.
             shown = [timed for timed in run if not timed.packet.is_discard]
@@ -83,16 +85,13 @@ def _runs(
 
 
 def _sampled_times(
-    run: list[TimedPacket], following: TimedPacket | None, rate: float
+    run: list[TimedPacket], following: TimedPacket | None, samples_before: SamplesBefore
 ) -> set[float]:
-    """The times of the frames that may be on screen when a row is sampled."""
+    """The times of the frames that may be on screen when a sample is taken."""
     known = run if following is None else [*run, following]
     times = sorted(timed.start for timed in known if not timed.packet.is_discard)
-    sampled = {
-        time
-        for time, replaced in pairwise(times)
-        if rows_before(time, rate) < rows_before(replaced, rate)
-    }
+    counts = pairwise(map(samples_before, times))
+    sampled = {time for time, (before, after) in zip(times, counts, strict=False) if before < after}
     return sampled.union(times[-1:])
 
 
@@ -119,7 +118,7 @@ def _unit_headers(decoder: VideoCodecContext, data: bytes) -> Iterator[int]:
         yield from (header[0] for header in re.findall(rb"\x00\x00\x01(.)", data, re.DOTALL))
 
 
-def _marks_unreferenced_frames(decoder: VideoCodecContext) -> bool:
+def marks_unreferenced_frames(decoder: VideoCodecContext) -> bool:
     if decoder.name == "hevc":
         # Its mark holds only within a temporal layer; the video parameter set counts the layers.
         found = re.search(rb"\x40\x01.(.)\xff\xff", decoder.extradata or b"", re.DOTALL)

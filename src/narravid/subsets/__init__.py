@@ -1,0 +1,1 @@
+"""Pre-training subsets: drawing and cutting them, and serving clips from them."""

@@ -1,0 +1,173 @@
+"""Transcodings and cuts, proved by the clock that is drawn in each frame."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from conftest import AWKWARD, AWKWARD_CASES
+from synthetic import AUDIO_RATE, at, clock, numbering, read_video, tone, write_video
+from test_media import cases, loudness, no_problem, sound
+
+from narravid.errors import InputError, NarravidError
+from narravid.media import Encoded, Encoding, conforms, cut_clips, probe, transcode
+
+SMALL = Encoding(max_short_side=80, sound=True)
+AS_IT_IS = Encoding(max_short_side=None, fps=None, sound=True, random_access=False)
+
+
+def videos(*outcomes):
+    """The awkward cases, without those that differ only in their names or subtitles."""
+    chosen = {
+        name: case
+        for name, case in AWKWARD_CASES.items()
+        if case["outcome"] in outcomes and not case["file"].startswith(("names", "subtitles"))
+    }
+    return pytest.mark.parametrize("case", chosen.values(), ids=chosen)
+
+
+def assert_shows(picture, case, second):
+    colour, tolerance = case["colours"][second], case["colour_tolerance"]
+    np.testing.assert_allclose(at(picture, 0.5, 0.5), colour, atol=tolerance + 2)
+    assert at(picture, 1 / 8, 1 / 8).min() > 200
+    assert clock(picture) == pytest.approx(case["clock"][second], abs=1)
+
+
+def cut(source, spans, folder, encoding=AS_IT_IS, report=no_problem):
+    targets = {folder / f"clip{index}.mp4": span for index, span in enumerate(spans)}
+    cut_clips(source, probe(source, report), targets, encoding, report)
+    return list(targets)
+
+
+def numbers(path):
+    return [clock(picture) for picture in read_video(path)[1]]
+
+
+@videos("ok", "partial")
+def test_a_transcoding_shows_and_says_each_thing_at_its_time(case, tmp_path):
+    problems, target = [], tmp_path / "out.mp4"
+    encoded = transcode(AWKWARD / case["file"], target, SMALL, problems.append)
+    assert {problem.cause for problem in problems} == {case.get("cause")} - {None}
+    assert conforms(target, SMALL) == encoded
+
+    times, pictures = read_video(target)
+    np.testing.assert_allclose(times, np.arange(encoded.frames) / 30, atol=1e-6)
+    assert pictures[0].shape == (encoded.height, encoded.width, 3)
+    scale = min(1, 80 / min(case["width"], case["height"]))
+    expected = case["width"] * scale, case["height"] * scale
+    assert (encoded.width, encoded.height) == pytest.approx(expected, abs=2)
+    for second in set(range(len(case["colours"]))) - set(case.get("bad_seconds", ())):
+        assert_shows(pictures[min(30 * second + 15, encoded.frames - 1)], case, second)
+
+    if case["outcome"] == "ok":
+        assert encoded.frames / 30 == pytest.approx(case["duration"], abs=0.15)
+        samples, quiet_from = sound(target), 0
+        assert (len(samples) > 0) == (case["speech"] is not None)
+        for span in case["speech"] or []:
+            assert loudness(samples, quiet_from, span["start"] - 0.1) < 0.02
+            assert loudness(samples, span["start"], span["start"] + 0.25) > 0.02
+            quiet_from = span["end"] + 0.15
+
+
+@videos("ok")
+def test_a_cut_shows_its_own_span(case, tmp_path):
+    last = len(case["colours"]) - 1
+    seconds = sorted({last // 2, max(0, last - 1)})
+    spans = [(second + 0.5, second + 1) for second in seconds]
+    for second, clip in zip(seconds, cut(AWKWARD / case["file"], spans, tmp_path), strict=True):
+        first = read_video(clip)[1][0]
+        assert first.shape == (case["height"] // 2 * 2, case["width"] // 2 * 2, 3)
+        assert_shows(first, case, second)
+        assert probe(clip, no_problem).duration == pytest.approx(0.5, abs=0.1)
+
+
+@cases("error")
+def test_an_unusable_file_is_refused_and_nothing_is_written(case, tmp_path):
+    with pytest.raises(InputError) as refusal:
+        transcode(AWKWARD / case["file"], tmp_path / "out.mp4", SMALL, no_problem)
+    assert refusal.value.problem.cause == case["cause"]
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "fps", "offset"),
+    [("a.mp4", 25, 0), ("a.mp4", Fraction(30000, 1001), 0), ("a.mkv", 60, 3), ("a.ts", 24, 2)],
+)
+def test_cuts_hold_exactly_the_frames_of_their_spans(tmp_path, name, fps, offset):
+    paint = numbering(fps)
+    source = write_video(tmp_path / name, 4, fps=fps, paint=paint, offset=offset)
+    nested = [(1.01 + n / 10, 3.51 - n / 10) for n in range(10)]
+    spans = [(2, 3), (0, 1), (0.51, 2.53), (2, 3), *nested]
+    for (start, end), clip in zip(spans, cut(source, spans, tmp_path), strict=True):
+        assert numbers(clip) == [n for n in range(240) if start <= n / fps < end]
+        with av.open(clip) as container:
+            assert container.streams.video[0].average_rate == fps
+
+
+def test_a_span_between_two_frames_gets_the_one_on_screen(tmp_path):
+    source = write_video(tmp_path / "a.mp4", 2, paint=numbering(10))
+    assert numbers(*cut(source, [(1.22, 1.28)], tmp_path)) == [12]
+
+
+def test_a_cut_keeps_both_channels_in_step_with_the_picture(tmp_path):
+    beep = np.zeros((2, 3 * AUDIO_RATE), np.float32)
+    beep[1, 24_000:32_000] = tone(0.5)
+    source = write_video(tmp_path / "a.mp4", 3, audio=beep)
+    with av.open(*cut(source, [(1.2, 2.4)], tmp_path)) as container:
+        left, right = np.hstack([frame.to_ndarray() for frame in container.decode(audio=0)])
+    heard = np.flatnonzero(np.abs(right) > 0.2) / AUDIO_RATE
+    assert (heard[0], heard[-1]) == pytest.approx((0.3, 0.8), abs=0.002)
+    assert np.abs(left).max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("fps", "shown"), [(60, [0, 2, 4, 6, 8]), (15, [0, 0, 1, 1, 2]), (24, [0, 1, 1, 2, 3])]
+)
+def test_another_rate_drops_or_repeats_frames_evenly(tmp_path, fps, shown):
+    source = write_video(tmp_path / "a.mp4", 1, fps=fps, paint=numbering(fps), audio=tone(1.5))
+    assert transcode(source, tmp_path / "b.mp4", Encoding(), no_problem) == Encoded(64, 48, 30)
+    assert numbers(tmp_path / "b.mp4")[:5] == shown
+    assert not probe(tmp_path / "b.mp4", no_problem).has_audio
+    written = (tmp_path / "b.mp4").read_bytes()
+    assert written.index(b"moov") < written.index(b"mdat")
+
+
+@pytest.mark.parametrize(
+    ("size", "written"),
+    [
+        ((1920, 1080), (640, 360)),
+        ((1080, 1920), (360, 640)),
+        ((854, 480), (640, 360)),
+        ((320, 240), (320, 240)),
+        ((401, 225), (400, 224)),
+    ],
+)
+def test_the_short_side_is_limited_and_never_enlarged(size, written):
+    assert Encoding().size_for(*size) == written
+
+
+def test_a_file_conforms_only_within_the_limits(tmp_path):
+    source = write_video(tmp_path / "a.mp4", 1, fps=30, audio=tone(1))
+    assert conforms(source, Encoding()) == Encoded(64, 48, 30)
+    assert conforms(source, Encoding(max_short_side=32)) is None
+    assert conforms(source, Encoding(fps=25)) is None
+    paused = [n / 30 for n in range(60) if n != 40]
+    assert conforms(write_video(source, fps=30, frame_times=paused), Encoding()) is None
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("timing/edit_list.mp4", "timing/vfr_phone.mp4", "timing/mpegts.ts", "formats/av1.mp4"),
+        *("geometry/rotate_180.mp4", "geometry/non_square_pixels.mp4", "colour/full_range.mp4"),
+        *("colour/hdr_pq.mp4", "broken/damaged_middle.mp4", "broken/truncated_with_moov.mp4"),
+    ],
+)
+def test_an_awkward_file_does_not_conform(name):
+    assert conforms(AWKWARD / "timing/plain.mp4", AS_IT_IS)
+    assert conforms(AWKWARD / name, AS_IT_IS) is None
+
+
+def test_a_target_that_cannot_be_written_is_not_blamed_on_the_source(tmp_path):
+    with pytest.raises(NarravidError, match="cannot write"):
+        transcode(AWKWARD / "timing/plain.mp4", tmp_path / "no" / "a.mp4", SMALL, no_problem)
