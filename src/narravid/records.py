@@ -14,6 +14,8 @@ from narravid.digests import digest
 from narravid.errors import Problem
 
 Halves = NDArray[np.float16]
+# The rows of a video, or of a span of it, in each stream that a model reads.
+Excerpt = tuple[Halves, ...]
 BLOCK_ROWS = 32
 
 VideoStatus = Literal["ok", "partial", "failed", "pending"]

@@ -17,6 +17,12 @@ def rows_in(start: float, end: float, *, rate: float, row_count: int) -> range:
     return range(nearest, nearest + 1)
 
 
+def rows_touched(start: float, end: float, *, rate: float, row_count: int) -> range:
+    """The papers' rule: from the row in which a span begins to the one in which it ends."""
+    first = min(row_count - 1, max(0, math.floor(start * rate)))
+    return range(first, min(row_count, max(first, math.floor(end * rate)) + 1))
+
+
 def gaps(spans: Iterable[Span], duration: float) -> Iterator[Span]:
     """The parts of [0, duration) that no span covers."""
     covered = 0.0

@@ -5,6 +5,9 @@ from numpy.typing import ArrayLike, NDArray
 
 Vectors = NDArray[np.float32]
 
+# How sharply the rows that fit a query outweigh the rest of their span.
+POOLING_TEMPERATURE = 0.05
+
 
 def unit(vectors: ArrayLike) -> Vectors:
     """Scale along the last axis to length 1. Zeros stay zeros."""

@@ -31,6 +31,9 @@ app = App(
 CorpusFolder = Annotated[Path, Parameter(help="The corpus's folder.")]
 Json = Annotated[bool, Parameter(help="Print the result as JSON.", show_default=False)]
 VideoName = Annotated[str, Parameter(help="An id, a path, or a file name.")]
+Model = Annotated[
+    str | None, Parameter(help="A trained model, its authors' checkpoint, or another encoder.")
+]
 Config = Annotated[Path | None, Parameter(help="A TOML file of settings.")]
 Preset = Annotated[str | None, Parameter(help="Named settings: default or paper.")]
 

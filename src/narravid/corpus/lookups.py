@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ def nearest_moments(
 
 
 def matching_clips(
-    corpus: Corpus, query: str, count: int, *, every_word: bool
+    corpus: Corpus, query: str, count: int, *, every_word: bool, within: str | None = None
 ) -> dict[Place, float]:
     """Clips that say the query's words, stemmed and without stop words, with their BM25 scores."""
     if ledger.CLIPS not in corpus.tables:
@@ -54,12 +54,16 @@ def matching_clips(
         found = corpus.tables[ledger.CLIPS].to_table(
             [*Place._fields, "_score"],
             full_text_query=MatchQuery(query, "text", operator=operator),
+            filter=within and is_among([within]),
+            prefilter=True,
             limit=count,
         )
     return {Place(*(row[f] for f in Place._fields)): row["_score"] for row in found.to_pylist()}
 
 
-def rows_at(corpus: Corpus, stream: Stream, places: Iterable[Place]) -> dict[Place, Halves]:
+def rows_at(
+    corpus: Corpus, stream: Stream, places: Iterable[Place], rows_of: Callable[..., range] = rows_in
+) -> dict[Place, Halves]:
     """The feature rows of each place that has any. Only the blocks that hold them are read."""
     places = list(places)
     if not places or (name := ledger.features_of(stream)) not in corpus.tables:
@@ -90,7 +94,7 @@ def rows_at(corpus: Corpus, stream: Stream, places: Iterable[Place]) -> dict[Pla
     for place, ids in wanted.items():
         first = by_row_id[ids[0]].first_row
         rows = np.concatenate([by_row_id[row_id].rows for row_id in ids])
-        span = rows_in(
+        span = rows_of(
             place.start, place.end, rate=stream.rows_per_second, row_count=first + len(rows)
         )
         result[place] = rows[span.start - first : span.stop - first]

@@ -15,9 +15,10 @@ import numpy as np
 
 from narravid import ledger
 from narravid.corpus import locks
-from narravid.corpus.manifest import read_manifest
-from narravid.corpus.tables import SOURCES, Tables, corpus_folder
+from narravid.corpus.manifest import MANIFEST, read_manifest
+from narravid.corpus.tables import SOURCES, Tables, corpus_folder, store_errors
 from narravid.corpus.videos import describe_videos
+from narravid.digests import digest
 from narravid.errors import CorpusError, UsageError
 from narravid.filtering import with_sighting, with_verdict
 from narravid.records import (
@@ -48,6 +49,7 @@ class Corpus:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder)
+        self._manifest_time = (folder / MANIFEST).stat().st_mtime_ns
         self.tables = Tables(folder, self.manifest.versions)
 
     @classmethod
@@ -63,6 +65,11 @@ class Corpus:
         return Filters(
             **{f.name: remembered[f.name] for f in fields(Filters) if f.name in remembered}
         )
+
+    @cached_property
+    def state(self) -> str:
+        """Tells this commit from every other, also of an earlier corpus in the same folder."""
+        return digest(self._manifest_time, repr(self.manifest))
 
     def videos(self, video_ids: Collection[str] | None = None) -> list[Video]:
         """In order of id."""
@@ -112,6 +119,11 @@ class Corpus:
     def has_features(self) -> bool:
         streams = self.manifest.streams
         return bool(streams) and ledger.features_of(streams[-1]) in self.tables
+
+    def feature_width(self, stream: Stream) -> int:
+        with store_errors("read", self.folder):
+            rows = self.tables[ledger.features_of(stream)].schema.field("rows")
+        return int(rows.type.value_type.list_size)
 
     def features(self, video_id: str, stream: Stream | None = None) -> Halves:
         """A video's rows, (rows, width). An image-text encoder's have unit length."""

@@ -12,6 +12,7 @@ from narravid.models.checkpoints import Checkpoint
 from narravid.models.geometry import Frame, centre_crop, scaled_size
 from narravid.models.hardware import Hardware
 from narravid.models.runtime import PreparedModel, loading
+from narravid.models.vector_store import VectorStore
 from narravid.vectors import Vectors, unit
 
 
@@ -57,12 +58,13 @@ class TextEncoder:
         return np.stack([vectors[text.lower()] for text in texts])
 
     def encode_once(self, texts: Sequence[str]) -> Vectors:
-        """The same, kept in the user's cache, for texts that every build needs."""
-        key = digest(self._cache_key, texts)
-        folder = cached_folder(
-            "texts", key, lambda new: np.save(new / "vectors", self.encode(texts))
-        )
-        return np.asarray(np.load(folder / "vectors.npy"))
+        """The same, with each text's vector kept in the user's cache."""
+        store = VectorStore(cached_folder("texts", digest(self._cache_key), lambda _: None))
+        vectors = store.get(texts)
+        if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
+            vectors.update(zip(new, self.encode(new), strict=True))
+            store.add((text, vectors[text]) for text in new)
+        return np.stack([vectors[text] for text in texts])
 
 
 def _tokenizer(model: PreparedModel, length: int) -> Callable[[str], list[int]]:

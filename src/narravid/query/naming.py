@@ -1,11 +1,22 @@
 """The ways in which a user may name a video."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from narravid.corpus import Corpus
+from narravid.corpus.tables import SOURCES
 from narravid.errors import UsageError
-from narravid.records import Source
+from narravid.files import PathLike
+from narravid.records import Source, Video
+
+
+def find_video(corpus: Corpus, name: PathLike) -> Video:
+    if not (found := corpus.videos([os.fspath(name).encode(errors="replace").decode()])):
+        names = VideoNames(source for _, source in corpus.tables.records(SOURCES, Source))
+        found = corpus.videos([names.id_of(os.fspath(name))])
+    return found[0]
 
 
 class VideoNames:

@@ -1,0 +1,1 @@
+"""Metrics and protocols, over the same scoring that queries use."""

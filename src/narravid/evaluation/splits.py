@@ -1,0 +1,20 @@
+"""The videos that a model is trained or scored on."""
+
+from narravid.configuration import refuse_unknown
+from narravid.corpus import Corpus
+from narravid.errors import CorpusError
+from narravid.filtering import SPLITS
+from narravid.records import Video
+
+ALL = "all"
+
+
+def videos_in(corpus: Corpus, split: str) -> list[Video]:
+    refuse_unknown("split", [split], [*SPLITS, ALL])
+    videos = corpus.videos()
+    if not (chosen := [video for video in videos if split in (video.split, ALL)]):
+        others = ", ".join([*sorted({video.split for video in videos}), ALL])
+        raise CorpusError(
+            f"{corpus.folder} has no videos in the {split} split: choose from {others}"
+        )
+    return chosen

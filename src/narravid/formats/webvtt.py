@@ -1,0 +1,34 @@
+"""Writing WebVTT."""
+
+import html
+from collections.abc import Iterable
+from pathlib import Path
+
+from narravid.errors import NarravidError
+from narravid.formats.outputs import OutputFolder
+
+TimedText = tuple[float, float, str]
+
+
+def webvtt(cues: Iterable[TimedText]) -> bytes:
+    blocks = (
+        f"\n{_timestamp(start)} --> {_timestamp(end)}\n{html.escape(text, quote=False)}\n"
+        for start, end, text in cues
+    )
+    return ("WEBVTT\n" + "".join(blocks)).encode()
+
+
+def write_chapters(path: Path, chapters: Iterable[TimedText]) -> None:
+    """As an export, so that no build takes the file for the subtitles of a video beside it."""
+    try:
+        folder = OutputFolder(path.parent)
+        folder.plan([path.name])
+        with folder.write(path.name) as file:
+            file.write(webvtt(chapters))
+    except OSError as error:
+        raise NarravidError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _timestamp(seconds: float) -> str:
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

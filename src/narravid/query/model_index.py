@@ -1,0 +1,85 @@
+"""A trained model's index of a corpus's moments.
+
+It is a small corpus of its own in the user's cache. So searching needs no right to write to the
+corpus, does not wait for a build, and embeds only the videos that are new or changed.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+import portalocker
+
+from narravid.corpus import Corpus, CorpusWriter, is_corpus
+from narravid.corpus.videos import ledger_of
+from narravid.digests import digest
+from narravid.ledger import Entry, features_of, moments_of
+from narravid.meter import Meter
+from narravid.models.cache import cached_folder
+from narravid.query.features import whole_videos
+from narravid.query.spaces import Space
+from narravid.records import Moment, Source
+from narravid.vectors import unit
+
+_VIDEOS_PER_COMMIT = 200
+
+
+@contextmanager
+def index_of(corpus: Corpus, space: Space, *, shows_progress: bool) -> Iterator[Corpus]:
+    """What holds the space's vectors, as the moments of its first stream."""
+    if space.key is None:
+        yield corpus
+        return
+    home = cached_folder("indexes", digest(str(corpus.folder), space.key), lambda _: None)
+    with (home / "lock").open("a") as lock:
+        portalocker.lock(lock, portalocker.LockFlags.EXCLUSIVE)
+        if not _is_current(home / "index", corpus):
+            with CorpusWriter.open(home / "index", create=True) as index:
+                _update(index, corpus, space, shows_progress)
+    with Corpus.open(home / "index") as opened:
+        yield opened
+
+
+def _is_current(folder: Path, corpus: Corpus) -> bool:
+    return is_corpus(folder) and Corpus(folder).manifest.settings == {"indexed": corpus.state}
+
+
+def _update(index: CorpusWriter, corpus: Corpus, space: Space, shows_progress: bool) -> None:
+    table, places = moments_of(space.streams[0]), moments_of(corpus.stream)
+    inputs = [places, *map(features_of, space.streams)]
+    recipes = {
+        id: digest([entries[name].result for name in inputs])
+        for id, entries in ledger_of(corpus.tables).items()
+        if all(name in entries and entries[name].result for name in inputs)
+    }
+    for id in index.sources.keys() - recipes.keys():
+        index.remove(id)
+    held = {id: entries[table].recipe for id, entries in index.ledger.items()}
+    pending = sorted(id for id, recipe in recipes.items() if held.get(id) != recipe)
+    with Meter(
+        "Indexing", len(pending), "videos", is_shown=shows_progress and bool(pending)
+    ) as meter:
+        for first in range(0, len(pending), _VIDEOS_PER_COMMIT):
+            group = pending[first : first + _VIDEOS_PER_COMMIT]
+            for id, moments in _moments(corpus, space, group):
+                if id not in index.sources:
+                    index.put_source(Source(id))
+                index.store(id, Entry(table, recipes[id], result=recipes[id]), moments)
+                meter.advance()
+            index.commit()
+    index.manifest.settings = {"indexed": corpus.state}
+    index.commit()
+    index.tidy()
+
+
+def _moments(corpus: Corpus, space: Space, ids: list[str]) -> Iterator[tuple[str, list[Moment]]]:
+    stored = corpus.tables.records(moments_of(corpus.stream), Moment, ids)
+    places = {id: [moment for _, moment in own] for id, own in groupby(stored, itemgetter(0))}
+    for id, video in whole_videos(corpus, space.streams, ids):
+        embedded = space.embed_excerpts([space.excerpt(video, m.start, m.end) for m in places[id]])
+        vectors = unit([rows.mean(axis=0) for rows in embedded]).astype(np.float16)
+        yield id, [replace(m, vector=vector) for m, vector in zip(places[id], vectors, strict=True)]

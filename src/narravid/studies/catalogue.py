@@ -1,0 +1,87 @@
+"""`study`: run one of the papers' experiments."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from narravid.configuration import given_values, refuse_unknown
+from narravid.corpus import Corpus
+from narravid.errors import NarravidError, UsageError
+from narravid.evaluation.splits import videos_in
+from narravid.files import PathLike
+from narravid.formats.outputs import OutputFolder
+from narravid.formats.spreadsheets import csv_for_people
+from narravid.query.features import videos_with_rows
+from narravid.studies import embedding
+from narravid.studies.grid import Grid, Request, Study
+from narravid.studies.report import Finding, findings, plot, table
+from narravid.training.kinds import KINDS
+from narravid.training.settings import TrainingOptions
+
+STUDIES = {
+    "negatives": Study("embedding", embedding.negatives, embedding.measure_retrieval),
+    "scale": Study("embedding", embedding.scale, embedding.measure_retrieval),
+    "fine-tuning": Study("embedding", embedding.shares, embedding.measure_retrieval),
+    "sources": Study(
+        "embedding", embedding.sources, embedding.measure_retrieval, takes_sources=True
+    ),
+}
+
+_MAX_SEEDS = 100
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    findings: list[Finding]
+    # Videos of the scored split that have no features.
+    missing: int
+    table: Path
+    plot: Path
+
+
+def study(
+    name: str,
+    corpus: PathLike,
+    output: PathLike,
+    *,
+    seeds: int = 3,
+    on: PathLike | None = None,
+    test_split: str = "test",
+    sources: Iterable[PathLike] = (),
+    from_: PathLike | None = None,
+    config: PathLike | None = None,
+    preset: str | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> StudyResult:
+    """Train each of a study's variants with each seed, and score it on the corpus, or `on` another.
+
+    `settings` are those of `train`. The same call again resumes, and more seeds add to the first.
+    """
+    refuse_unknown("study", [name], STUDIES)
+    chosen, paths = STUDIES[name], list(map(Path, sources))
+    if not 1 <= seeds <= _MAX_SEEDS:
+        raise UsageError(f"seeds must be from 1 to {_MAX_SEEDS}, not {seeds}")
+    if paths and not chosen.takes_sources:
+        raise UsageError(f"the {name} study takes no --source")
+    kind = KINDS[chosen.kind]
+    values = given_values([kind.settings, TrainingOptions], kind.presets, preset, config, settings)
+    start = Path(from_) if from_ is not None else None
+    request = Request(Path(corpus), Path(output), values, paths, start, progress)
+    grid = Grid(chosen, request, Path(on or corpus), test_split)
+    with Corpus.open(grid.benchmark) as benchmark:
+        scored = {video.id for video in videos_in(benchmark, test_split)}
+        missing = len(scored - videos_with_rows(benchmark, [benchmark.stream]))
+    try:
+        folder = OutputFolder(request.output)
+        folder.plan(names := [f"{name}.csv", f"{name}.png"])
+        runs = [(v, [grid.run(v, seed) for seed in range(seeds)]) for v in chosen.variants(request)]
+        rows = findings(runs)
+        with folder.write(names[0]) as file:
+            file.write(csv_for_people(table(rows)))
+        with folder.write(names[1]) as file:
+            plot(rows).savefig(file, format="png")
+    except OSError as error:
+        raise NarravidError(f"cannot write to {output}: {error.strerror or error}") from error
+    return StudyResult(rows, missing, *(request.output / name for name in names))

@@ -1,0 +1,72 @@
+"""A model's folder while it is being trained."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import portalocker
+import torch
+
+from narravid.errors import NarravidError
+from narravid.files import replacing
+from narravid.models.saved import is_trained_model
+from narravid.models.weights import load_tensors
+
+_RECIPE = "recipe.json"
+_CHECKPOINT = "checkpoint.pt"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    @contextmanager
+    def claim(cls, path: Path, recipe: dict[str, Any]) -> Iterator[Self]:
+        """Hold a folder that is new, or has this very run. Another's work is never replaced."""
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            names = {entry.name for entry in path.iterdir()} - {".DS_Store", "lost+found"}
+            if names and _RECIPE not in names:
+                raise NarravidError(f"{path} holds other files: name a new folder for the model")
+            with (path / _RECIPE).open("a+", encoding="utf-8") as file:
+                portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
+                file.seek(0)
+                wanted = json.dumps(recipe, indent=2)
+                if (held := file.read()) != wanted:
+                    if is_trained_model(path) or _CHECKPOINT in names:
+                        raise NarravidError(
+                            f"{path} has a run with {_difference(held, wanted)}: "
+                            "name a new folder, or delete that one"
+                        )
+                    file.truncate(0)
+                    file.write(wanted)
+                    file.flush()
+                yield cls(path)
+        except portalocker.LockException:
+            raise NarravidError(f"another run is training into {path}") from None
+        except OSError as error:
+            raise NarravidError(f"cannot write to {path}: {error.strerror or error}") from error
+
+    def checkpoint(self) -> Any:
+        path = self.path / _CHECKPOINT
+        return load_tensors(path) if path.exists() else None
+
+    def save_checkpoint(self, state: dict[str, Any]) -> None:
+        try:
+            with replacing(self.path / _CHECKPOINT) as file:
+                torch.save(state, file)
+        except RuntimeError as error:  # which is how torch reports a full disk
+            raise NarravidError(f"cannot write a checkpoint to {self.path}: is it full?") from error
+
+    def drop_checkpoint(self) -> None:
+        (self.path / _CHECKPOINT).unlink(missing_ok=True)
+
+
+def _difference(held: str, wanted: str) -> str:
+    lines = [line.strip(" ,") for line in held.splitlines() if line not in wanted.splitlines()]
+    name = lines[0].partition(":")[0].strip('"') if lines else "settings"
+    return "other data" if name == "data" else f"another {name}"
