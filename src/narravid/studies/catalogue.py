@@ -10,8 +10,8 @@ from narravid.corpus import Corpus
 from narravid.errors import NarravidError, UsageError
 from narravid.evaluation.splits import videos_in
 from narravid.files import PathLike
+from narravid.formats.exporters.sheets import write_sheet
 from narravid.formats.outputs import OutputFolder
-from narravid.formats.spreadsheets import csv_for_people
 from narravid.query.features import videos_with_rows
 from narravid.studies import embedding
 from narravid.studies.grid import Grid, Request, Study
@@ -78,8 +78,7 @@ def study(
         folder.plan(names := [f"{name}.csv", f"{name}.png"])
         runs = [(v, [grid.run(v, seed) for seed in range(seeds)]) for v in chosen.variants(request)]
         rows = findings(runs)
-        with folder.write(names[0]) as file:
-            file.write(csv_for_people(table(rows)))
+        write_sheet(folder, names[0], table(rows))
         with folder.write(names[1]) as file:
             plot(rows).savefig(file, format="png")
     except OSError as error:
