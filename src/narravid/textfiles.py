@@ -1,11 +1,18 @@
 """Reading the text and JSON files that lie beside videos, within the limits."""
 
+import codecs
+import io
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from narravid.errors import Cause, InputError
 from narravid.limits import MAX_NESTING, MAX_SIDECAR_BYTES
+
+_MAX_BYTES_READ_WHOLE = 8 * 2**20
 
 
 def read_text(path: Path) -> str:
@@ -29,6 +36,22 @@ def read_text(path: Path) -> str:
     if not text.strip():
         raise InputError(Cause.EMPTY_FILE, "the file is empty")
     return text
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """The same text as a stream, for a file of any size. A large one must be UTF-8 or UTF-16."""
+    try:
+        if path.stat().st_size <= _MAX_BYTES_READ_WHOLE:
+            yield io.StringIO(read_text(path))
+            return
+        with path.open("rb") as file:
+            is_wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            yield io.TextIOWrapper(file, "utf-16" if is_wide else "utf-8-sig")
+    except OSError as error:
+        raise InputError(Cause.UNREADABLE, str(error)) from error
+    except UnicodeError as error:
+        raise InputError(Cause.DAMAGED, "its encoding cannot be told: save it as UTF-8") from error
 
 
 def parse_json(text: str, *, if_invalid: Cause) -> object:
