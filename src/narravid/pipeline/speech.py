@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from narravid import media
 from narravid.models.hardware import Hardware
-from narravid.models.whisper import whisper
-from narravid.narration.speech import recognise
 from narravid.records import Transcript
 from narravid.runner.stage import Job
 
@@ -13,6 +11,10 @@ from narravid.runner.stage import Job
 def recognise_speech(
     job: Job, *, model: str, language: str | None, hardware: Hardware
 ) -> Iterator[Transcript]:
+    # These are slow to import, and the driver and most builds have no use for them.
+    from narravid.models.whisper import whisper
+    from narravid.narration.speech import recognise
+
     sound = media.read_audio(job.path, job.report) if job.shape.has_audio else ()
     if transcript := recognise(sound, lambda: whisper(model, hardware), language, job.report):
         yield transcript

@@ -1,5 +1,6 @@
 """Bringing every video up to date, one stage after another."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,8 @@ _SECONDS_BETWEEN_COMMITS = 10
 _VIDEO_SECONDS_IN_MEMORY = 2 * 3600
 _VIDEOS_PER_READ = 256
 _VIDEO_SECONDS_PER_DEADLINE = 6
+# Less video than this is done before another worker would have started.
+_VIDEO_SECONDS_PER_WORKER = 60
 # Stands in for the length of a video that has not been opened yet.
 _BYTES_PER_SECOND = 1e6
 
@@ -34,13 +37,14 @@ class Runner:
     shows_progress: bool
 
     def run(self, stages: Sequence[Stage]) -> None:
-        """Each stage gets new workers, so only one stage's models are in memory at a time."""
+        """Only one stage's models are in memory at a time."""
         expect(self.corpus, stages)
-        for stage in stages:
-            pending = self._pending(stage)
-            self.corpus.commit()
-            if pending:
-                self._run_stage(stage, self._lengths(stage, pending))
+        with Pool(self.max_workers) as pool:
+            for stage in stages:
+                pending = self._pending(stage)
+                self.corpus.commit()
+                if pending:
+                    self._run_stage(stage, self._lengths(stage, pending), pool)
         self.corpus.tidy()
 
     def _pending(self, stage: Stage) -> list[str]:
@@ -69,19 +73,18 @@ class Runner:
         lengths = {id: max(1.0, known.get(id, 0.0)) for id in video_ids}
         return dict(sorted(lengths.items(), key=lambda item: -item[1]))
 
-    def _run_stage(self, stage: Stage, lengths: dict[str, float]) -> None:
-        # Where one video outweighs the rest, fewer workers with more threads each finish sooner.
-        useful = round(sum(lengths.values()) / max(lengths.values()))
-        workers = min(self.max_workers, stage.max_workers or useful, useful)
+    def _run_stage(self, stage: Stage, lengths: dict[str, float], pool: Pool) -> None:
+        useful = _useful_workers(lengths)
+        pool.resize(min(self.max_workers, stage.max_workers or useful, useful))
         jobs = self._jobs(stage, lengths)
         running: dict[Future[Outcome], str] = {}
         last_commit, uncommitted = time.monotonic(), 0.0
         progress = Progress(
             stage.title, lengths, knows_lengths=stage.name != MEDIA, is_shown=self.shows_progress
         )
-        with progress, Pool(workers) as pool:
+        with progress:
             while True:
-                for job in islice(jobs, 2 * workers - len(running)):
+                for job in islice(jobs, 2 * pool.size - len(running)):
                     id = job.source.id
                     allowance = 1 + lengths[id] / _VIDEO_SECONDS_PER_DEADLINE
                     future = pool.submit(
@@ -91,6 +94,7 @@ class Runner:
                     )
                     running[future] = id
                 if not running:
+                    pool.unload_models()
                     self.corpus.commit()
                     return
                 try:
@@ -146,6 +150,12 @@ def expect(corpus: CorpusWriter, stages: Sequence[Stage]) -> None:
 
 def _is_done(entry: Entry | None, recipe: str) -> bool:
     return entry is not None and entry.follows(recipe) and not entry.failed
+
+
+def _useful_workers(lengths: dict[str, float]) -> int:
+    total = sum(lengths.values())
+    # Where one video outweighs the rest, fewer workers with more threads each finish sooner.
+    return min(round(total / max(lengths.values())), math.ceil(total / _VIDEO_SECONDS_PER_WORKER))
 
 
 def _groups(lengths: dict[str, float]) -> Iterator[list[str]]:

@@ -15,6 +15,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any, Self, TypeVar, cast
 
 from narravid.errors import Cause, InputError
@@ -41,13 +42,25 @@ def thread_count() -> int:
     return int(os.environ.get(_THREADS) or available_cores())
 
 
+def _with_threads(threads: int, function: Callable[[], T]) -> T:
+    os.environ.update(_thread_limits(threads))
+    return function()
+
+
+def _thread_limits(threads: int) -> dict[str, str]:
+    return dict.fromkeys([_THREADS, "OMP_NUM_THREADS"], str(threads))
+
+
 class Worker:
-    """A child process that runs one call at a time and keeps its loaded models between calls."""
+    """A child process that runs one call at a time and keeps its loaded models between calls.
+
+    `threads` may change between calls. A model keeps the number that it was loaded with.
+    """
 
     def __init__(self, threads: int) -> None:
+        self.threads = threads
         environment = os.environ | {
-            _THREADS: str(threads),
-            "OMP_NUM_THREADS": str(threads),
+            **_thread_limits(threads),
             "OPENBLAS_NUM_THREADS": "1",
             "TOKENIZERS_PARALLELISM": "false",
             "PYTHONPATH": os.pathsep.join(sys.path),
@@ -66,6 +79,12 @@ class Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
+    @property
+    def resident_bytes(self) -> int:
+        import psutil  # workers import this module too, and have no use for it
+
+        return psutil.Process(self._process.pid).memory_info().rss if self.is_alive else 0
+
     def call(
         self,
         function: Callable[[], T],
@@ -78,7 +97,7 @@ class Worker:
         A child that dies or overruns the deadline raises `InputError`, and is of no more use.
         """
         with suppress(BrokenPipeError):  # the child's death is noticed below
-            pickle.dump(function, self._requests)
+            pickle.dump(partial(_with_threads, self.threads, function), self._requests)
             self._requests.flush()
         clock_started: float | None = time.monotonic()
         while True:
