@@ -9,23 +9,47 @@ import pytest
 from support import flags, run
 
 import narravid
+from narravid.cli import main
 
 TEXT_ONLY = ("--skip", "speech,features,qa")
 
 
+@pytest.fixture
+def call(capsys):
+    """Like `run`, but in this process, which saves a second each time."""
+
+    def call(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main(list(map(str, arguments)))
+        return subprocess.CompletedProcess(arguments, stopped.value.code, *capsys.readouterr())
+
+    return call
+
+
+@pytest.mark.parametrize("reaction", ["raise", "raise ImportError('half loaded') from None"])
+def test_ctrl_c_while_the_libraries_load(tmp_path, reaction):
+    (tmp_path / "cyclopts.py").write_text(
+        "import signal\n"
+        "try: signal.raise_signal(signal.SIGINT)\n"
+        f"except KeyboardInterrupt: {reaction}\n"
+    )
+    result = run("status", "corpus", cwd=tmp_path)
+    assert (result.returncode, result.stderr[:12]) == (130, "Interrupted.")
+
+
 def test_help_loads_no_heavy_library():
-    script = "import sys, narravid.cli; print(*sys.modules)"
+    script = "import sys, narravid.cli.running; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "cyclopts" in loaded
     assert not {"numpy", "torch", "lance", "av", "pydantic"} & set(loaded.split())
     assert "--max-pause-seconds" in run("build", "--help").stdout
 
 
-def test_build_search_and_export(videos, tmp_path, quick):
+def test_build_search_and_export(videos, tmp_path, quick, call):
     corpus = tmp_path / "corpus"
     built = run("build", videos, "-o", corpus, *flags(quick), "--json")
     assert (built.returncode, json.loads(built.stdout)["clips"]) == (0, 3)
-    (hit,) = json.loads(run("search", corpus, "dough", "--by", "speech", "--json").stdout)
+    (hit,) = json.loads(call("search", corpus, "dough", "--by", "speech", "--json").stdout)
     assert hit.pop("score") > 0
     assert hit == {
         "video_id": "bread",
@@ -34,23 +58,23 @@ def test_build_search_and_export(videos, tmp_path, quick):
         "end": 1.8,
         "text": "Knead the dough on the board.",
     }
-    assert "bread  00:00.2-00:01.8  Knead" in run("search", corpus, "dough", "--by=speech").stdout
-    assert run("export", corpus, "npy", tmp_path / "out").stdout == "Wrote 3 files\n"
+    assert "bread  00:00.2-00:01.8  Knead" in call("search", corpus, "dough", "--by=speech").stdout
+    assert call("export", corpus, "npy", tmp_path / "out").stdout == "Wrote 3 files\n"
 
 
-def test_only_typed_flags_override_what_the_corpus_remembers(videos, tmp_path):
-    run("build", videos, "-o", tmp_path / "corpus", *TEXT_ONLY, "--clips", "lines")
-    run("build", "-o", tmp_path / "corpus", *TEXT_ONLY, "--language", "English")
+def test_only_typed_flags_override_what_the_corpus_remembers(videos, tmp_path, call):
+    call("build", videos, "-o", tmp_path / "corpus", *TEXT_ONLY, "--clips", "lines")
+    call("build", "-o", tmp_path / "corpus", *TEXT_ONLY, "--language", "English")
     settings = narravid.status(tmp_path / "corpus").settings
     assert (settings["clips"], settings["language"]) == ("lines", "en")
 
 
-def test_exit_status_tells_some_failures_from_all(videos, tmp_path):
+def test_exit_status_tells_some_failures_from_all(videos, tmp_path, call):
     (bad := videos / "[red]\x1b[2J.mp4").touch()
-    some = run("build", videos, "-o", tmp_path / "some", *TEXT_ONLY)
+    some = call("build", videos, "-o", tmp_path / "some", *TEXT_ONLY)
     assert some.returncode == 3
     assert "[red]\ufffd[2J.mp4\n    empty_file" in some.stdout
-    assert run("build", bad, "-o", tmp_path / "all", *TEXT_ONLY).returncode == 1
+    assert call("build", bad, "-o", tmp_path / "all", *TEXT_ONLY).returncode == 1
 
 
 @pytest.mark.parametrize(
@@ -66,26 +90,28 @@ def test_exit_status_tells_some_failures_from_all(videos, tmp_path):
         ("build videos -o corpus --max-clip-seconds nan", 2, "max_clip_seconds cannot be nan"),
         ("build videos -o corpus --preset papers", 2, "did you mean paper?"),
         ("build videos -o corpus --encoder ./empty", 1, "has no config.json"),
-        ("build videos -o other --encoder nobody/nothing", 1, "cannot fetch the model nobody/"),
         ("status empty", 1, "is not a corpus"),
         ("search empty  --by sound", 2, "sound"),
         ("export empty json out", 2, "did you mean jsonl?"),
     ],
 )
-def test_a_mistake_gets_a_message(videos, tmp_path, arguments, status, message):
+def test_a_mistake_gets_a_message(videos, tmp_path, monkeypatch, call, arguments, status, message):
     (tmp_path / "empty").mkdir()
-    offline = os.environ | {"HF_HUB_OFFLINE": "1"}
-    result = run(*arguments.split(" "), cwd=tmp_path, env=offline)
+    monkeypatch.chdir(tmp_path)
+    result = call(*arguments.split(" "))
     assert (result.returncode, result.stdout) == (status, "")
     assert message in result.stderr
     assert not (tmp_path / "corpus").exists()
 
 
-def test_a_first_build_without_a_network_says_so(videos, tmp_path):
+@pytest.mark.parametrize(
+    ("choice", "model"), [((), "google/siglip2"), (("--encoder", "nobody/nothing"), "nobody/")]
+)
+def test_a_first_build_without_a_network_says_so(videos, tmp_path, choice, model):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
-    result = run("build", videos, "-o", tmp_path / "corpus", env=offline)
-    assert result.returncode == 1
-    assert "cannot fetch the model google/siglip2" in result.stderr
+    result = run("build", videos, "-o", tmp_path / "corpus", *choice, env=offline)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert f"cannot fetch the model {model}" in result.stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

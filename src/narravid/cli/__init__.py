@@ -1,44 +1,38 @@
 """The command line. Each command parses, makes one library call, and shows the result."""
 
-import io
-import logging
-import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 from typing import NoReturn
 
-from cyclopts import CycloptsError
-
-from narravid.cli import commands  # noqa: F401
-from narravid.cli.app import Exit, app
-from narravid.console import messages, printable
-from narravid.errors import NarravidError, UsageError
-
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
-    logger = logging.getLogger("narravid")
-    logger.handlers = [_Messages()]
-    logger.setLevel(logging.DEBUG if os.environ.get("NARRAVID_DEBUG") else logging.INFO)
+    was_interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal was_interrupted
+        was_interrupted = True
+        raise KeyboardInterrupt
+
+    heeds_ctrl_c = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    if heeds_ctrl_c:
+        signal.signal(signal.SIGINT, interrupt)
     try:
-        outcome = app(arguments, exit_on_error=False, result_action="return_value")
-        sys.stdout.flush()
-    except CycloptsError:  # it has shown the error
-        outcome = Exit.USAGE
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        outcome = Exit.NOTHING_DONE
-    except (NarravidError, OSError) as error:
-        messages.print(f"error: {printable(error)}", style="red")
-        outcome = Exit.USAGE if isinstance(error, UsageError) else Exit.NOTHING_DONE
-    except KeyboardInterrupt:
-        messages.print("Interrupted. Run the same command to continue.")
-        outcome = Exit.INTERRUPTED
-    sys.exit(int(outcome or Exit.DONE))
+        # Imports take long enough to be interrupted.
+        from narravid.cli.running import run
 
-
-class _Messages(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        style = "yellow" if record.levelno >= logging.WARNING else None
-        messages.print(printable(record.getMessage()), style=style)
+        status = run(arguments)
+    except BaseException as error:
+        # A library that is interrupted as it loads may raise an error of its own instead.
+        if not (was_interrupted or isinstance(error, KeyboardInterrupt)):
+            raise
+        print("Interrupted. Run the same command to continue.", file=sys.stderr)
+        status = 128 + signal.SIGINT
+    finally:
+        if heeds_ctrl_c:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+    sys.exit(status)
