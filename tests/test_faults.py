@@ -44,7 +44,7 @@ class Update:
         self.videos, self.before, self.flags = folder / "videos", folder / "before", flags(quick)
         for seconds, (name, text) in enumerate(NARRATION.items(), 40):
             write_video(self.videos / f"{name}.mp4", seconds)
-            write_srt(self.videos / f"{name}.srt", [(0.2, 1.8, text)])
+            write_srt(self.videos / f"{name}.en.srt", [(0.2, 1.8, text)])
         narravid.build(self.videos / "bread.mp4", self.before, **quick)
         write_video(self.videos / "bread.mp4", 7)
         unbroken = self.copy(folder)
@@ -67,7 +67,7 @@ class Update:
         if (corpus / "narravid.json").exists():
             contents(corpus)
             narravid.search(corpus, "dough", by="speech")
-        narravid.build(self.videos, corpus, encoder=self.flags[1], skip=self.flags[3])
+        narravid.build(self.videos, corpus, encoder=self.flags[1], skip=self.flags[3], workers=1)
         assert contents(corpus) == self.expected
         assert narravid.search(corpus, "brushes")[0].video_id == "paint"
         assert_no_litter(corpus)
@@ -183,7 +183,7 @@ def test_finished_work_is_committed_while_another_video_hangs(
     faulty_decoder("time.sleep(1000)")
     corpus = tmp_path / "corpus"
     arguments = command("build", videos, "-o", corpus, *flags(quick), "--workers", 2)
-    build = subprocess.Popen(arguments, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    build = subprocess.Popen(arguments, env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)})
     try:
         for _ in range(60):
             time.sleep(1)

@@ -1,37 +1,61 @@
 """Records to Arrow columns and back, derived from their type annotations."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import Field, fields, is_dataclass
 from enum import StrEnum
 from functools import cache
+from itertools import chain
 from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import numpy as np
 import pyarrow as pa
 
-from narravid.records import Halves
+from narravid.records import FeatureBlock, Halves
 
 R = TypeVar("R")
 
 _PLAIN = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+_BATCH_BYTES = 2 * 2**20
+# About what any record takes, other than a block of features.
+_RECORD_BYTES = 2**10
 
 
-def to_table(videos: Mapping[str, Sequence[Any]]) -> pa.Table:
-    """A table of each video's records, which are of one type."""
-    rows = [(video_id, record) for video_id, records in videos.items() for record in records]
+def to_batches(videos: Mapping[str, Iterable[Any]]) -> pa.RecordBatchReader | None:
+    """Each video's records, which are of one type, a few at a time. None if there are none."""
+    batches = map(_to_batch, _portions(videos))
+    if (first := next(batches, None)) is None:
+        return None
+    return pa.RecordBatchReader.from_batches(first.schema, chain([first], batches))
+
+
+def _portions(videos: Mapping[str, Iterable[Any]]) -> Iterator[list[tuple[str, int, Any]]]:
+    rows, size = [], 0
+    for video_id, records in videos.items():
+        for ordinal, record in enumerate(records):
+            rows.append((video_id, ordinal, record))
+            size += record.rows.nbytes if isinstance(record, FeatureBlock) else _RECORD_BYTES
+            if size > _BATCH_BYTES:
+                yield rows
+                rows, size = [], 0
+    if rows:
+        yield rows
+
+
+def _to_batch(rows: list[tuple[str, int, Any]]) -> pa.RecordBatch:
+    video_ids, ordinals, records = zip(*rows, strict=True)
     columns = {
-        "video_id": pa.array([video_id for video_id, _ in rows], pa.string()),
+        "video_id": pa.array(video_ids, pa.string()),
         # Compaction can part a video's rows and change their order.
-        "ordinal": pa.array([n for own in videos.values() for n in range(len(own))], pa.int32()),
+        "ordinal": pa.array(ordinals, pa.int32()),
     }
-    for name, annotation in _fields(type(rows[0][1])).items():
-        values = [getattr(record, name) for _, record in rows]
+    for name, annotation in _fields(type(records[0])).items():
+        values = [getattr(record, name) for record in records]
         if annotation == Halves:
             columns[name] = _pack(values)
         else:
             columns[name] = pa.array(map(_plain, values), arrow_type(annotation))
-    return pa.table(columns)
+    return pa.record_batch(columns)
 
 
 def from_table(table: pa.Table | pa.RecordBatch, kind: type[R]) -> Iterator[tuple[str, R]]:

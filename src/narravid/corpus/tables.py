@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -21,6 +23,7 @@ SOURCES = "sources"
 LEDGER = "ledger"
 
 _BATCH_BYTES = 4 * 2**20
+_BYTES_SORTED_AT_ONCE = 32 * 2**20
 
 
 class Tables:
@@ -28,6 +31,7 @@ class Tables:
         self.corpus = corpus
         self.folder = corpus / "tables"
         self.versions = versions
+        self._scratch = self.folder / "scratch"
         self._open: dict[str, lance.LanceDataset] = {}
 
     def path(self, name: str) -> Path:
@@ -64,24 +68,22 @@ class Tables:
             )
             yield from scanner.to_batches()
 
+    def scan(
+        self, name: str, kind: type[R], video_ids: Collection[str] | None = None
+    ) -> Iterator[tuple[str, R]]:
+        """(video id, record) pairs in any order, of which only a few are held at a time."""
+        for batch in self.batches(name, video_ids):
+            yield from from_table(batch, kind)
+
     def records(
         self, name: str, kind: type[R], video_ids: Collection[str] | None = None
     ) -> Iterator[tuple[str, R]]:
         """(video id, record) pairs: the whole table's in any order, or some videos' in order."""
-        batches = self.batches(name, video_ids)
         if video_ids is None:
-            for batch in batches:
-                yield from from_table(batch, kind)
+            yield from self.scan(name, kind)
             return
-        numbered = [
-            (video_id, ordinal, record)
-            for batch in batches
-            for ordinal, (video_id, record) in zip(
-                batch["ordinal"].to_pylist(), from_table(batch, kind), strict=True
-            )
-        ]
-        numbered.sort(key=itemgetter(0, 1))
-        yield from ((video_id, record) for video_id, _, record in numbered)
+        for batches in self._whole_videos(name, sorted(set(video_ids))):
+            yield from _in_order(batches, kind)
 
     def count(self, name: str, video_ids: Collection[str] | None = None) -> int:
         with store_errors("read", self.corpus):
@@ -92,6 +94,48 @@ class Tables:
         for batch in self.batches(name, columns=[column]):
             counts.update({c["values"]: c["counts"] for c in batch[0].value_counts().to_pylist()})
         return counts
+
+    @contextmanager
+    def scratch_space(self) -> Iterator[None]:
+        """Let the one writer make scratch folders. They go, with any that a killed writer left."""
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        try:
+            yield
+        finally:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def new_scratch_folder(self) -> Path:
+        # The system's folder for temporary files is often in memory.
+        with store_errors("write", self.corpus):
+            self._scratch.mkdir(parents=True, exist_ok=True)
+            return Path(tempfile.mkdtemp(dir=self._scratch))
+
+    def _whole_videos(self, name: str, video_ids: list[str]) -> Iterator[list[pa.RecordBatch]]:
+        """The rows of all these videos or, if they prove to be many, of each half in turn."""
+        batches, size = [], 0
+        for batch in self.batches(name, video_ids):
+            batches.append(batch)
+            size += batch.nbytes
+            if size > _BYTES_SORTED_AT_ONCE and (middle := len(video_ids) // 2):
+                break
+        else:
+            yield batches
+            return
+        batches.clear()
+        yield from self._whole_videos(name, video_ids[:middle])
+        yield from self._whole_videos(name, video_ids[middle:])
+
+
+def _in_order(batches: list[pa.RecordBatch], kind: type[R]) -> Iterator[tuple[str, R]]:
+    numbered = [
+        (video_id, ordinal, record)
+        for batch in batches
+        for ordinal, (video_id, record) in zip(
+            batch["ordinal"].to_pylist(), from_table(batch, kind), strict=True
+        )
+    ]
+    numbered.sort(key=itemgetter(0, 1))
+    return ((video_id, record) for video_id, _, record in numbered)
 
 
 def corpus_folder(path: str | os.PathLike[str]) -> Path:

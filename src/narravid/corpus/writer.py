@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import count
@@ -12,7 +12,7 @@ from typing import Any, Self
 import lance
 
 from narravid.corpus import locks, upkeep
-from narravid.corpus.columns import to_table
+from narravid.corpus.columns import to_batches
 from narravid.corpus.manifest import Manifest, is_corpus, read_manifest, write_manifest
 from narravid.corpus.tables import LEDGER, SOURCES, Tables, corpus_folder, is_among, store_errors
 from narravid.errors import CorpusError
@@ -36,7 +36,7 @@ class CorpusWriter:
         self.ledger: dict[str, dict[str, Entry]] = {video_id: {} for video_id in self.sources}
         for video_id, entry in self.tables.records(LEDGER, Entry):
             self.ledger[video_id][entry.stage] = entry
-        self._changes: dict[str, dict[str, Sequence[Any]]] = defaultdict(dict)
+        self._changes: dict[str, dict[str, Iterable[Any]]] = defaultdict(dict)
         self._commits = 0
         self._numbers = count(1 + max((s.number for s in self.sources.values()), default=0))
 
@@ -83,7 +83,7 @@ class CorpusWriter:
         entries[entry.stage] = entry
         self._changes[LEDGER][video_id] = list(entries.values())
 
-    def store(self, video_id: str, entry: Entry, records: Sequence[Any]) -> None:
+    def store(self, video_id: str, entry: Entry, records: Iterable[Any]) -> None:
         """Keep a stage's outcome. If its records changed, all that was made from them goes."""
         before = self.ledger[video_id].get(entry.stage)
         if entry.result != (before.result if before else ""):
@@ -122,12 +122,11 @@ class CorpusWriter:
                 self._changes[stage][video_id] = []
         self._changes[LEDGER][video_id] = list(entries.values())
 
-    def _write(self, name: str, changes: dict[str, Sequence[Any]]) -> None:
+    def _write(self, name: str, changes: dict[str, Iterable[Any]]) -> None:
         table = self.tables.get(name)
         if table is not None and self.tables.count(name, changes.keys()):
             table.delete(is_among(changes.keys()))
-        if any(changes.values()):
-            rows = to_table(changes)
+        if (rows := to_batches(changes)) is not None:
             if table is not None:
                 if gained := [
                     field for field in rows.schema if field.name not in table.schema.names

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from narravid.vectors import Vectors, unit
+from narravid.vectors import Rows, Vectors, unit, unit_rows
 
 # A span may move this far, plus half its length.
 _REACH_SECONDS = 9
@@ -32,7 +32,7 @@ class Claim(NamedTuple):
         return self.evidence[rows.start - self.nearby.start : rows.stop - self.nearby.start]
 
 
-def realign(claims: Sequence[Claim], rows: Vectors, rate: float) -> Iterator[range]:
+def realign(claims: Sequence[Claim], rows: Rows, rate: float) -> Iterator[range]:
     """The rows that show each sentence: its spoken ones, unless others clearly do better."""
     best_fit = np.full(len(rows), -np.inf, dtype=np.float32)
     for claim in claims:
@@ -43,7 +43,7 @@ def realign(claims: Sequence[Claim], rows: Vectors, rate: float) -> Iterator[ran
         yield _best_rows(claim._replace(evidence=claim.evidence - rivalry), claim, rows, rate)
 
 
-def _best_rows(contested: Claim, plain: Claim, rows: Vectors, rate: float) -> range:
+def _best_rows(contested: Claim, plain: Claim, rows: Rows, rate: float) -> range:
     spoken, length = contested.spoken, len(contested.spoken)
     means = np.convolve(contested.evidence, np.full(length, 1 / length), "valid")
     own = spoken.start - contested.nearby.start
@@ -60,5 +60,5 @@ def _best_rows(contested: Claim, plain: Claim, rows: Vectors, rate: float) -> ra
     return found if is_clear else spoken
 
 
-def _scene(rows: Vectors, span: range, *, without: range) -> Vectors:
-    return unit(rows[[row for row in span if row not in without]].mean(axis=0))
+def _scene(rows: Rows, span: range, *, without: range) -> Vectors:
+    return unit(unit_rows(rows, span)[[row not in without for row in span]].mean(axis=0))

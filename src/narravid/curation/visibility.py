@@ -10,9 +10,9 @@ import numpy as np
 
 from narravid.curation.realignment import NEIGHBOURHOOD_SECONDS, Claim, realign
 from narravid.curation.yardsticks import Encode, Ramp, Yardsticks
-from narravid.records import Clip, Halves, Sighting
+from narravid.records import Clip, Sighting
 from narravid.spans import rows_in
-from narravid.vectors import Vectors, unit
+from narravid.vectors import Rows, Vectors, pieces, unit_rows
 
 # The encoder reads: words on screen raise a sentence's cosine by about this much.
 _READING_BONUS = 0.11
@@ -32,22 +32,26 @@ class Footage:
     """One video's rows, to be compared with what is said in it."""
 
     def __init__(
-        self, rows: Halves, rate: float, duration: float, yardsticks: Yardsticks, encode: Encode
+        self, rows: Rows, rate: float, duration: float, yardsticks: Yardsticks, encode: Encode
     ) -> None:
-        self._rows = unit(rows)
+        self._rows = rows
         self._rate = rate
         self._duration = duration
         self._yardsticks = yardsticks
         self._encode = encode
-        self._is_card = yardsticks.is_card(self._rows)
-        self._has_writing = yardsticks.has_writing(self._rows)
+        self._is_card, self._has_writing = np.empty((2, len(rows)), np.float32)
+        for piece in pieces(len(rows)):
+            vectors = unit_rows(rows, piece)
+            self._is_card[piece] = yardsticks.is_card(vectors)
+            self._has_writing[piece] = yardsticks.has_writing(vectors)
 
     def sight_sentences(self, clips: Sequence[Clip]) -> Iterator[Sighting]:
-        if not clips:
-            return
-        vectors = self._encode([clip.text for clip in clips])
-        showable = _SENTENCE_IS_SHOWABLE(self._yardsticks.sentences.side_of(vectors))
-        claims = self._claims(clips, vectors)
+        showable: list[np.float32] = []
+        claims: list[Claim] = []
+        for piece in pieces(len(clips)):
+            vectors = self._encode([clip.text for clip in clips[piece]])
+            showable.extend(_SENTENCE_IS_SHOWABLE(self._yardsticks.sentences.side_of(vectors)))
+            claims += self._claims(clips[piece], vectors)
         moves = realign(claims, self._rows, self._rate)
         for clip, chance, claim, found in zip(clips, showable, claims, moves, strict=True):
             # Only a sentence that could be shown is looked for elsewhere.
@@ -62,13 +66,17 @@ class Footage:
         self, answers: Sequence[str], sentences: Sequence[Sighting]
     ) -> Iterator[Sighting]:
         """Look for each answer where its sentence is shown."""
-        if not answers:
-            return
+        for piece in pieces(len(answers)):
+            yield from self._sight_answers(answers[piece], sentences[piece])
+
+    def _sight_answers(
+        self, answers: Sequence[str], sentences: Sequence[Sighting]
+    ) -> Iterator[Sighting]:
         vectors = self._encode(answers)
         things = _ANSWER_IS_A_THING(self._yardsticks.answers.side_of(vectors))
         for vector, is_thing, sentence in zip(vectors, things, sentences, strict=True):
             shown = self._rows_in(sentence.start, sentence.end)
-            evidence = self._yardsticks.answers.advantage(vector, self._rows[shown])
+            evidence = self._yardsticks.answers.advantage(vector, unit_rows(self._rows, shown))
             is_there = _ANSWER_IS_THERE(_better_half(evidence))
             visibility = is_thing * is_there * (sentence.visibility or 0) ** 0.5
             yield Sighting(round(float(visibility), 4), sentence.start, sentence.end)
@@ -79,7 +87,7 @@ class Footage:
             nearby = self._rows_in(
                 clip.start - NEIGHBOURHOOD_SECONDS, clip.end + NEIGHBOURHOOD_SECONDS
             )
-            evidence = self._yardsticks.sentences.advantage(vector, self._rows[nearby])
+            evidence = self._yardsticks.sentences.advantage(vector, unit_rows(self._rows, nearby))
             evidence -= self._is_card[nearby] * np.maximum(evidence - _CARD_EVIDENCE, 0)
             claims.append(Claim(self._rows_in(clip.start, clip.end), nearby, evidence))
         self._discount_reading(clips, vectors, claims)
@@ -99,7 +107,7 @@ class Footage:
         quotes = self._encode([f'a subtitle that says "{clips[index].text}"' for index in doubtful])
         for index, quote in zip(doubtful, quotes, strict=True):
             nearby = claims[index].nearby
-            is_read = _SENTENCE_IS_READ(self._rows[nearby] @ (quote - vectors[index]))
+            is_read = _SENTENCE_IS_READ(unit_rows(self._rows, nearby) @ (quote - vectors[index]))
             claims[index].evidence[:] -= _READING_BONUS * self._has_writing[nearby] * is_read
 
     def _rows_in(self, start: float, end: float) -> range:

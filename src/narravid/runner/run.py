@@ -1,6 +1,7 @@
 """Bringing every video up to date, one stage after another."""
 
 import math
+import shutil
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,15 +14,18 @@ from typing import Any
 from narravid.corpus import CorpusWriter
 from narravid.errors import InputError
 from narravid.ledger import MEDIA, Entry
-from narravid.records import Media
+from narravid.records import FeatureBlock, Media
 from narravid.runner.pool import Pool
 from narravid.runner.progress import Progress
+from narravid.runner.spool import RowFile
 from narravid.runner.stage import Job, Outcome, Stage, perform
 
 _SECONDS_BETWEEN_COMMITS = 10
 # Records are read and held for about this much video at a time.
 _VIDEO_SECONDS_IN_MEMORY = 2 * 3600
 _VIDEOS_PER_READ = 256
+# A longer video's rows and records go to and from its worker in files.
+_LONG_VIDEO_SECONDS = 45 * 60
 _VIDEO_SECONDS_PER_DEADLINE = 6
 # Less video than this is done before another worker would have started.
 _VIDEO_SECONDS_PER_WORKER = 60
@@ -39,7 +43,7 @@ class Runner:
     def run(self, stages: Sequence[Stage]) -> None:
         """Only one stage's models are in memory at a time."""
         expect(self.corpus, stages)
-        with Pool(self.max_workers) as pool:
+        with self.corpus.tables.scratch_space(), Pool(self.max_workers) as pool:
             for stage in stages:
                 pending = self._pending(stage)
                 self.corpus.commit()
@@ -77,7 +81,7 @@ class Runner:
         useful = _useful_workers(lengths)
         pool.resize(min(self.max_workers, stage.max_workers or useful, useful))
         jobs = self._jobs(stage, lengths)
-        running: dict[Future[Outcome], str] = {}
+        running: dict[Future[Outcome], Job] = {}
         last_commit, uncommitted = time.monotonic(), 0.0
         progress = Progress(
             stage.title, lengths, knows_lengths=stage.name != MEDIA, is_shown=self.shows_progress
@@ -92,7 +96,7 @@ class Runner:
                         self.deadline_seconds * allowance,
                         partial(progress.receive, id),
                     )
-                    running[future] = id
+                    running[future] = job
                 if not running:
                     pool.unload_models()
                     self.corpus.commit()
@@ -104,10 +108,13 @@ class Runner:
                     self.corpus.commit()
                     raise
                 for future in finished:
-                    id = running.pop(future)
-                    self._keep(stage, id, future)
-                    progress.finish(id)
-                    uncommitted += lengths[id]
+                    job = running.pop(future)
+                    self._keep(stage, job.source.id, future)
+                    progress.finish(job.source.id)
+                    uncommitted += lengths[job.source.id]
+                    if job.scratch:
+                        self.corpus.commit()
+                        shutil.rmtree(job.scratch)
                 is_due = time.monotonic() - last_commit > _SECONDS_BETWEEN_COMMITS
                 if uncommitted and (is_due or uncommitted > _VIDEO_SECONDS_IN_MEMORY):
                     self.corpus.commit()
@@ -115,7 +122,9 @@ class Runner:
                 progress.tick()
 
     def _jobs(self, stage: Stage, lengths: dict[str, float]) -> Iterator[Job]:
-        for group in _groups(lengths):
+        short = {id: length for id, length in lengths.items() if length <= _LONG_VIDEO_SECONDS}
+        yield from (self._long_job(stage, id) for id in lengths if id not in short)
+        for group in _groups(short):
             inputs: dict[str, dict[str, list[Any]]] = defaultdict(
                 lambda: {name: [] for name in stage.needs}
             )
@@ -123,6 +132,19 @@ class Runner:
                 for video_id, record in self.corpus.tables.records(name, kind, group):
                     inputs[video_id][name].append(record)
             yield from (Job(self.corpus.sources[id], inputs[id]) for id in group)
+
+    def _long_job(self, stage: Stage, video_id: str) -> Job:
+        tables = self.corpus.tables
+        scratch = tables.new_scratch_folder()
+        inputs: dict[str, list[Any]] = {name: [] for name in stage.needs}
+        row_files = {}
+        for name, kind in stage.needs.items():
+            if kind is FeatureBlock:
+                blocks = (block for _, block in tables.scan(name, kind, [video_id]))
+                row_files[name] = RowFile.write(scratch / name, blocks)
+            else:
+                inputs[name] += (record for _, record in tables.records(name, kind, [video_id]))
+        return Job(self.corpus.sources[video_id], inputs, scratch=scratch, row_files=row_files)
 
     def _keep(self, stage: Stage, video_id: str, future: Future[Outcome]) -> None:
         try:

@@ -11,15 +11,22 @@ import numpy as np
 from narravid.errors import Cause, InputError, Problem
 from narravid.ledger import MEDIA, features_of
 from narravid.records import Halves, Media, Shape, Source, Stream
+from narravid.runner.spool import RecordFile, RowFile
+from narravid.vectors import Rows
 
 
 @dataclass(frozen=True)
 class Job:
-    """One video, with the records that its stage reads."""
+    """One video, with the records that its stage reads.
+
+    A long video has a `scratch` folder, and its features are in `row_files`, not in `inputs`.
+    """
 
     source: Source
     inputs: Mapping[str, list[Any]]
     problems: list[Problem] = field(default_factory=list)
+    scratch: Path | None = None
+    row_files: Mapping[str, RowFile] = field(default_factory=dict)
 
     @property
     def path(self) -> Path:
@@ -33,6 +40,13 @@ class Job:
         return media.shape
 
     def rows(self, stream: Stream) -> Halves | None:
+        rows = self.lazy_rows(stream)
+        return None if rows is None else rows[:]
+
+    def lazy_rows(self, stream: Stream) -> Rows | None:
+        """The same rows, for a stage that needs only a few at a time."""
+        if file := self.row_files.get(features_of(stream)):
+            return file
         blocks = self.inputs[features_of(stream)]
         return np.concatenate([block.rows for block in blocks]) if blocks else None
 
@@ -58,21 +72,22 @@ class Stage:
 
 @dataclass(frozen=True)
 class Outcome:
-    records: list[Any]
+    records: Iterable[Any]
     result: str
     problems: tuple[Problem, ...]
 
 
 def perform(run: Callable[[Job], Iterable[Any]], job: Job) -> Outcome:
-    records = list(run(job))
+    records = RecordFile.write(job.scratch / "records", run(job)) if job.scratch else list(run(job))
     return Outcome(records, result_of(records), tuple(job.problems))
 
 
-def result_of(records: list[Any]) -> str:
-    content = hashlib.sha256()
+def result_of(records: Iterable[Any]) -> str:
+    content, is_empty = hashlib.sha256(), True
     for record in records:
+        is_empty = False
         for value in (getattr(record, part.name) for part in fields(record)):
             content.update(
                 value.tobytes() if isinstance(value, np.ndarray) else ascii(value).encode()
             )
-    return content.hexdigest()[:16] if records else ""
+    return "" if is_empty else content.hexdigest()[:16]
