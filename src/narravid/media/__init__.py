@@ -6,6 +6,7 @@ from narravid.media.frames import sample_frames
 from narravid.media.probing import probe
 from narravid.media.problems import Report
 from narravid.media.rows import row_count
+from narravid.media.seeking import read_frames
 from narravid.media.subtitles import SubtitleTrack, read_subtitle_track, subtitle_tracks
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "cut_clips",
     "probe",
     "read_audio",
+    "read_frames",
     "read_subtitle_track",
     "row_count",
     "sample_frames",

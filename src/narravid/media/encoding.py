@@ -27,7 +27,19 @@ from narravid.records import Shape
 from narravid.spans import Span
 
 _MAX_JITTER_FRAMES = 0.1
-_RANDOM_ACCESS = "keyint=30:bframes=3:b-adapt=0:b-pyramid=none"
+_RANDOM_ACCESS = {
+    "preset": "superfast",
+    "tune": "fastdecode",
+    "x264-params": ":".join(
+        [
+            "keyint=30",
+            # Nothing refers to five frames in six, so a reader decodes only those that it wants.
+            "bframes=5:b-adapt=0:b-pyramid=none",
+            # These win back the fidelity that the rest gives up, for bytes and not for time.
+            "mbtree=1:rc-lookahead=10:aq-strength=0.3:psy=0",
+        ]
+    ),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +58,8 @@ class Encoding:
 
     @property
     def x264_options(self) -> dict[str, str]:
-        options = {"preset": "veryfast", "crf": f"{self.crf:g}"}
-        if self.random_access:
-            options |= {"tune": "fastdecode", "x264-params": _RANDOM_ACCESS}
-        return options
+        tuning = _RANDOM_ACCESS if self.random_access else {"preset": "veryfast"}
+        return tuning | {"crf": f"{self.crf:g}"}
 
     def size_for(self, width: int, height: int) -> tuple[int, int]:
         """The size at which a picture is written: never larger, and even, as yuv420p needs."""

@@ -1,0 +1,68 @@
+"""Read a few frames by number from an MP4 of steady rate, decoding as little as can be."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
+
+from narravid.errors import Cause, InputError
+from narravid.media.decoding import open_decoder
+from narravid.media.files import open_media
+from narravid.media.integrity import is_cut_short
+from narravid.media.picture import Orientation, Picture, settle_colour_tags
+from narravid.media.skipping import marks_unreferenced_frames
+
+
+def read_frames(path: Path, choose: Callable[[int], Sequence[int]]) -> list[Picture]:
+    """Upright RGB pictures of the frames that `choose` picks, given how many there are.
+
+    Damage on the way to them raises an `InputError`.
+    """
+    with open_media(path, use_decoders=False) as container:
+        video = open_decoder(container, path)
+        if is_cut_short(path):
+            raise InputError(Cause.TRUNCATED, "the file is cut off")
+        if not (container.format.name.startswith("mov") and video.frames and video.duration):
+            raise InputError(Cause.UNSUPPORTED_CODEC, "it is not an MP4 that counts its frames")
+        numbers = choose(video.frames)
+        converter, orientation, pictures = VideoReformatter(), None, {}
+        for number, frame in _decode(container, video, set(numbers)):
+            orientation = orientation or Orientation.of(frame)
+            settle_colour_tags(frame)
+            pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+            pictures[number] = orientation.turn(pixels.astype("uint8", copy=False))
+    if missing := set(numbers) - pictures.keys():
+        message = f"frame {min(missing)} is missing: the file is damaged, or its rate is not steady"
+        raise InputError(Cause.DAMAGED, message)
+    return [pictures[number] for number in numbers]
+
+
+def _decode(
+    container: InputContainer, video: VideoStream, wanted: set[int]
+) -> Iterator[tuple[int, av.VideoFrame]]:
+    decoder, first = video.codec_context, video.start_time or 0
+    ticks_per_frame = (video.duration or 0) / video.frames
+    can_skip, unsent = marks_unreferenced_frames(decoder), set(wanted)
+
+    def number_of(stamp: int | None) -> int:
+        return -1 if stamp is None else round((stamp - first) / ticks_per_frame)
+
+    def frames() -> Iterator[av.VideoFrame]:
+        container.seek(first + round(min(wanted) * ticks_per_frame), stream=video)
+        for packet in container.demux(video):
+            if not unsent or not packet.size:
+                break
+            number = number_of(packet.pts)
+            decoder.skip_frame = "NONREF" if can_skip and number not in wanted else "DEFAULT"
+            unsent.discard(number)
+            yield from decoder.decode(packet)
+        yield from decoder.decode(None)
+
+    for frame in frames():
+        if frame.is_corrupt:
+            raise InputError(Cause.DAMAGED, f"frame {number_of(frame.pts)} is damaged")
+        if (number := number_of(frame.pts)) in wanted:
+            yield number, frame
