@@ -93,8 +93,10 @@ class Corpus:
         self, video_ids: Collection[str] | None = None, *, with_rejected: bool = False
     ) -> Iterator[Triplet]:
         """The triplets that pass the filters, in order of video id and time."""
-        awaits_look = self.manifest.seeing_stream is not None
+        can_look = self.manifest.seeing_stream is not None
         for triplet, seen in self._sighted(ledger.TRIPLETS, Triplet, ledger.answers_of, video_ids):
+            # Imported triplets have no scores, and count as checked.
+            awaits_look = can_look and bool(triplet.scores)
             triplet = with_verdict(triplet, seen, self.filters, awaits_look=awaits_look)
             if with_rejected or triplet.rejection is None:
                 yield triplet

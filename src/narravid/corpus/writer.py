@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import lance
 
@@ -19,6 +19,8 @@ from narravid.errors import CorpusError
 from narravid.files import DRAFT
 from narravid.ledger import CLIPS, IMPORTED, Entry
 from narravid.records import Source, Stream
+
+R = TypeVar("R")
 
 _COMMITS_BETWEEN_TIDYING = 100
 
@@ -91,6 +93,16 @@ class CorpusWriter:
             self._drop(video_id, [entry.stage, *self._made_from(entry.stage, imported)])
             self._changes[entry.stage][video_id] = records
         self.note(video_id, entry)
+
+    def records(self, name: str, kind: type[R], video_ids: Iterable[str]) -> dict[str, list[R]]:
+        """Each video's records of a stage, whether or not they are committed yet."""
+        changes = self._changes.get(name, {})
+        found = {id: list(changes.get(id, ())) for id in video_ids}
+        entries = ((id, self.ledger[id].get(name)) for id in found if id not in changes)
+        if committed := [id for id, entry in entries if entry and entry.result]:
+            for id, record in self.tables.records(name, kind, committed):
+                found[id].append(record)
+        return found
 
     def commit(self) -> None:
         with store_errors("write", self.folder):

@@ -1,5 +1,6 @@
 """The stages that cut a transcript into clips."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from narravid.ledger import SPEECH, SUBTITLES
@@ -10,6 +11,9 @@ from narravid.narration.sentences import split_sentences
 from narravid.narration.words import inside, timed_words
 from narravid.records import Clip, Cue, Transcript
 from narravid.runner.stage import Job
+
+# The origins of transcripts whose cues are whole sentences already.
+READY_CUT = ("captions", "segments")
 
 
 def line_clips(job: Job) -> Iterator[Clip]:
@@ -22,9 +26,9 @@ def sentence_clips(
     job: Job, *, model: str | None, max_pause_seconds: float, max_seconds: float, hardware: Hardware
 ) -> Iterator[Clip]:
     """`model` is a punctuator's name, or None for our own, which knows English only."""
-    duration = job.shape.duration
+    duration = job.shape.duration or math.inf
     for transcript in _transcripts(job):
-        if transcript.origin in ("captions", "segments"):
+        if transcript.origin in READY_CUT:
             yield from line_clips(job)
             return
         words = timed_words(transcript.cues, duration)
@@ -39,7 +43,7 @@ def sentence_clips(
 def _lines(transcript: Transcript, duration: float) -> Iterable[Cue]:
     if transcript.origin == "captions":
         return (Cue(0.0, duration or cue.end, cue.text) for cue in transcript.cues)
-    return inside(transcript.cues, duration)
+    return inside(transcript.cues, duration or math.inf)
 
 
 def _transcripts(job: Job) -> list[Transcript]:

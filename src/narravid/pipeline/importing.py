@@ -1,36 +1,33 @@
-"""`import`: bring in captions or features that were made elsewhere."""
+"""`import`: bring in benchmarks, captions, triplets or features that were made elsewhere."""
 
-import logging
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from narravid.configuration import checked, refuse_unknown
 from narravid.corpus import CorpusWriter
 from narravid.errors import NarravidError, UsageError
 from narravid.files import PathLike
-from narravid.formats.feature_files import list_feature_files
-from narravid.formats.msrvtt import read_msrvtt
-from narravid.ledger import IMPORTED, SUBTITLES, Entry
+from narravid.formats.importers import IMPORTERS
+from narravid.formats.importers.feature_files import read_features
+from narravid.formats.importers.imported import ImportedVideo
+from narravid.ledger import CLIPS
 from narravid.pipeline.duplicates import link_copies
-from narravid.pipeline.imported_features import feature_stream, store_features
+from narravid.pipeline.imported_clips import count_from_clips
+from narravid.pipeline.imported_features import feature_stream
+from narravid.pipeline.imported_files import attach_files
+from narravid.pipeline.intake import Intake, in_portions
 from narravid.pipeline.plan import plan_after_import
-from narravid.pipeline.registry import Registry, state_facts
+from narravid.pipeline.shortcut import finish_here
 from narravid.query.status import Status, status
-from narravid.records import Source, Transcript
 from narravid.runner.run import Runner
-from narravid.runner.stage import result_of
 from narravid.settings import Filters, RunOptions, Settings
-from narravid.sources import FoundVideo, find_videos
+from narravid.sources import find_videos
 from narravid.workers import available_cores
 
-log = logging.getLogger(__name__)
-
-
-# Each reads a path into videos and their captions.
-IMPORTERS = {"msrvtt": read_msrvtt}
+_FEATURES = "features"
 
 
 def import_(
@@ -43,68 +40,58 @@ def import_(
     rate: float | None = None,
     progress: bool = True,
 ) -> Status:
-    """Import a benchmark, whose video files may lie in `videos`, or "features" and their `encoder`.
+    """Import a data set, whose video files may lie in `videos`, or "features" and their `encoder`.
 
     What is imported counts as finished. `build` adds what needs a model.
     """
-    refuse_unknown("format", [format], [*IMPORTERS, "features"])
+    refuse_unknown("format", [format], [*IMPORTERS, _FEATURES])
     path = Path(path)
     if not path.exists():
         raise UsageError(f"cannot read {path}: no such file or folder")
     found = find_videos([Path(videos)], exclude=lambda _: False).videos if videos else []
-    store = _read(format, path, encoder, rate)
+    portions = in_portions(_read(format, path, encoder, rate))
+    # Most files fit in one portion, and so are checked whole before the corpus is touched.
+    if not (first := next(portions, None)):
+        raise NarravidError(f"{path} lists no videos")
 
     with CorpusWriter.open(corpus, create=True) as writer:
-        store(writer)
+        settings = _adopt(writer, format)
+        intake = Intake(writer, settings, path)
+        intake.store(chain([first], portions), shows_progress=progress)
+        count_from_clips(writer)
         if videos:
-            _attach_files(writer, found)
-        remembered = writer.manifest.settings
-        settings = checked(Settings, remembered)
-        writer.manifest.settings = asdict(settings) | asdict(checked(Filters, remembered))
+            attach_files(writer, found)
         stream = next(reversed(writer.manifest.streams), None)
         runner = Runner(writer, available_cores(), RunOptions().deadline_seconds, progress)
-        runner.run(plan_after_import(settings, stream))
+        stages = plan_after_import(settings, stream)
+        finish_here(writer, stages, writer.sources)
+        runner.run(stages)
+        if videos:
+            count_from_clips(writer)
         if stream:
             link_copies(writer, stream, shows_progress=progress)
+        intake.report(expects_files=bool(videos))
     return status(corpus)
 
 
 def _read(
     format: str, path: Path, encoder: PathLike | None, rate: float | None
-) -> Callable[[CorpusWriter], None]:
-    """Check the input before the corpus is touched, and return what stores it."""
-    if format == "features":
-        files = list_feature_files(path)
-        stream = feature_stream(encoder, rate, width=next(iter(files.values())).width)
-        return partial(store_features, files=files, stream=stream)
+) -> Iterator[ImportedVideo]:
+    if format == _FEATURES:
+        return read_features(path, partial(feature_stream, encoder, rate))
     if encoder is not None or rate is not None:
         raise UsageError("an encoder and a rate are for importing features only")
-    if not (listed := list(IMPORTERS[format](path))):
-        raise NarravidError(f"{path} lists no videos")
-    return partial(_store_captions, listed=listed)
+    return IMPORTERS[format].read(path)
 
 
-def _store_captions(
-    writer: CorpusWriter, listed: Iterable[tuple[Source, Transcript | None]]
-) -> None:
-    replaced: Counter[str] = Counter()
-    for source, transcript in listed:
-        old = writer.sources.get(source.id)
-        replaced["split"] += bool(old and old.split and source.split not in (None, old.split))
-        state_facts(writer, source)
-        if transcript:
-            before = writer.ledger[source.id].get(SUBTITLES)
-            entry = Entry(SUBTITLES, IMPORTED, result_of([transcript]))
-            replaced["captions"] += bool(before and before.result not in ("", entry.result))
-            writer.store(source.id, entry, [transcript])
-    for what, count in (+replaced).items():
-        log.warning("A later file replaces the %s of %d videos", what, count)
-
-
-def _attach_files(writer: CorpusWriter, found: list[FoundVideo]) -> None:
-    """Give each video that lacks a file the one that is named for it."""
-    lacking = {id for id, source in writer.sources.items() if source.file is None}
-    own = {video.path.stem: video for video in found if video.path.stem in lacking}
-    Registry(writer).register(list(own.values()))
-    if missing := len(lacking) - len(own):
-        log.warning("%d of %d videos have no file", missing, len(writer.sources))
+def _adopt(writer: CorpusWriter, format: str) -> Settings:
+    """Note what the corpus now holds, and settle the settings of a new one."""
+    manifest, importer = writer.manifest, IMPORTERS.get(format)
+    if importer and importer.is_benchmark and format not in manifest.benchmarks:
+        manifest.benchmarks.append(format)
+    has_own_clips = writer.tables.count(CLIPS) or any(s.file for s in writer.sources.values())
+    if importer and importer.has_lines and not has_own_clips:
+        manifest.settings["clips"] = "lines"
+    settings = checked(Settings, manifest.settings)
+    manifest.settings |= asdict(settings) | asdict(checked(Filters, manifest.settings))
+    return settings

@@ -8,14 +8,17 @@ from cyclopts import Parameter
 import narravid
 from narravid.cli.app import CorpusFolder, Exit, Json, app, report_status
 
+_FORMATS = (
+    "howto100m, howtovqa, webvid, youcook2, msrvtt, lsmdc, crosstask, ivqa, msrvtt-qa, msvd-qa, "
+    "activitynet-qa, how2qa or features."
+)
+
 
 @app.command(name="import", sort_key=41)
 def import_(
     corpus: CorpusFolder,
-    format: Annotated[str, Parameter(help="msrvtt or features.")],
-    path: Annotated[
-        Path, Parameter(help="A benchmark's file or folder, or a folder of .npy files.")
-    ],
+    format: Annotated[str, Parameter(help=_FORMATS)],
+    path: Annotated[Path, Parameter(help="The data's file, or its folder where it has several.")],
     /,
     *,
     videos: Annotated[Path | None, Parameter(help="The folder of the video files.")] = None,
@@ -23,6 +26,6 @@ def import_(
     rate: Annotated[float | None, Parameter(help="The features' rows a second.")] = None,
     json: Json = False,
 ) -> Exit:
-    """Bring in a benchmark, or features that were made elsewhere."""
+    """Bring in a benchmark, or captions, triplets or features that were made elsewhere."""
     result = narravid.import_(corpus, format, path, videos=videos, encoder=encoder, rate=rate)
     return report_status(result, as_json=json)

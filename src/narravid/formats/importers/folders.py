@@ -1,0 +1,58 @@
+"""Which of a benchmark's files to read, and what their names say."""
+
+import logging
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatch
+from pathlib import Path
+
+from narravid.errors import NarravidError
+
+log = logging.getLogger(__name__)
+
+_SPLIT = re.compile(r"(?<![a-z])(?:train|val|test)|(?<=public)te[cs]t")
+
+
+def files_in(folder: Path, patterns: str) -> list[Path]:
+    """The files that match any of some patterns in lower case, in the patterns' order."""
+    try:
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise NarravidError(f"cannot read {folder}: {error.strerror}") from error
+    found = (p for pattern in patterns.split() for p in paths if fnmatch(p.name.lower(), pattern))
+    return [path for path in dict.fromkeys(found) if not path.is_dir()]
+
+
+def choose(path: Path, *forms: str) -> list[Path]:
+    """A file itself, or a folder's files of the first form that it has.
+
+    A folder often holds the same data in several forms, which would count twice.
+    """
+    if not path.is_dir():
+        return [path]
+    found = [files for form in forms if (files := files_in(path, form))]
+    if not found:
+        raise NarravidError(f"{path} has none of these files: {', '.join(' '.join(forms).split())}")
+    if others := sorted({file for files in found[1:] for file in files} - set(found[0])):
+        log.info("Reading %s, and not %s", _names(found[0]), _names(others))
+    return found[0]
+
+
+def split_named(path: Path) -> str:
+    """The split that a file's name states."""
+    splits = {name.replace("tect", "test") for name in _SPLIT.findall(path.stem.lower())}
+    if len(splits) != 1:
+        raise NarravidError(f"cannot import {path}: its name must say one of train, val and test")
+    return str(splits.pop())
+
+
+def kind_of(path: Path) -> str:
+    """A file's extension, in one spelling."""
+    extension = path.suffix[1:].lower()
+    return {"pickle": "pkl", "pt": "pth"}.get(extension, extension)
+
+
+def _names(files: Iterable[Path]) -> str:
+    return ", ".join(file.name for file in files)

@@ -1,0 +1,129 @@
+"""HowTo100M: its list of videos, and its captions as JSON, a pickle, or a table for each video."""
+
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import starmap
+from operator import attrgetter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import BaseModel
+
+from narravid.delimited import has_column, read_rows
+from narravid.formats.importers.folders import choose, files_in, kind_of
+from narravid.formats.importers.imported import ImportedVideo
+from narravid.formats.importers.json_files import read_members
+from narravid.formats.importers.pickles import read_entries
+from narravid.formats.importers.values import (
+    CellSeconds,
+    Column,
+    Seconds,
+    Text,
+    damaged,
+    parse,
+    reading,
+    report_blanks,
+    side_by_side,
+    youtube_id,
+)
+from narravid.limits import MAX_SIDECAR_BYTES
+from narravid.records import Cue, Source, Transcript
+
+# Those that keep the stop words come first.
+_CAPTION_FILES = (
+    *("raw_caption_superclean.json", "raw_caption.json", "caption*_with_stopwords.pkl"),
+    *("caption*_norepeat.pickle", "caption*_nointersec.pickle", "caption*_punctuated.pickle"),
+    *("caption.json", "caption.pickle", "*caption*.json *caption*.pkl *caption*.pickle"),
+    "*captions.zip",
+)
+
+_Lines = Iterator[tuple[str, list[Cue]]]
+
+
+class _Captions(BaseModel):
+    start: Column[Seconds]
+    end: Column[Seconds]
+    text: Column[Text]
+
+
+class _Line(BaseModel):
+    start: CellSeconds
+    end: CellSeconds
+    text: Text
+
+
+def read_howto100m(path: Path) -> Iterator[ImportedVideo]:
+    if not path.is_dir():
+        yield from _read_file(path)
+        return
+    lists = files_in(path, "howto100m*.csv")
+    for file in lists:
+        yield from _read_file(file)
+    if files_in(path, " ".join(_CAPTION_FILES)):
+        for file in choose(path, *_CAPTION_FILES):
+            yield from _read_file(file)
+    else:
+        tables = (file for file in sorted(path.rglob("[!.]*.csv")) if _is_captions(file))
+        yield from _videos(path, ((file.stem, _read_table(file, file)) for file in tables))
+
+
+def _read_file(path: Path) -> Iterator[ImportedVideo]:
+    with reading(path):
+        match kind_of(path):
+            case "json":
+                yield from _videos(path, _parallel_lists(read_members(path)))
+            case "pkl":
+                yield from _videos(path, _parallel_lists(read_entries(path)))
+            case "zip":
+                yield from _videos(path, _read_archive(path))
+            case _ if has_column(path, "text"):
+                yield from _videos(path, iter([(path.stem, _read_table(path, path))]))
+            case _:
+                from narravid.sources.lists import read_video_list
+
+                yield from map(ImportedVideo, read_video_list(path))
+
+
+def _videos(path: Path, lines: _Lines) -> Iterator[ImportedVideo]:
+    blanks = 0
+    for id, cues in lines:
+        spoken = tuple(sorted((cue for cue in cues if cue.text), key=attrgetter("start")))
+        blanks += len(cues) - len(spoken)
+        transcript = Transcript("en", "file", spoken) if spoken else None
+        yield ImportedVideo(Source(id, site_id=youtube_id(id)), transcript)
+    report_blanks(blanks, "captions", path)
+
+
+def _parallel_lists(entries: Iterable[tuple[str, object]]) -> _Lines:
+    for id, entry in entries:
+        lists = parse(_Captions, entry, id)
+        rows = side_by_side(id, start=lists.start, end=lists.end, text=lists.text)
+        yield id, list(starmap(Cue, rows))
+
+
+def _is_captions(path: Path) -> bool:
+    """One that is named for a video must be. Others may be lists."""
+    return bool(youtube_id(path.stem)) or has_column(path, "text")
+
+
+def _read_table(path: Path, name: Path | str) -> list[Cue]:
+    with reading(name):
+        lines = [parse(_Line, row, f"line {line}") for line, row in read_rows(path, "text")]
+    return [Cue(line.start, line.end, line.text) for line in lines]
+
+
+def _read_archive(path: Path) -> _Lines:
+    try:
+        with zipfile.ZipFile(path) as archive, TemporaryDirectory() as folder:
+            table = Path(folder) / "table.csv"
+            for member in archive.infolist():
+                name = Path(member.filename)
+                if kind_of(name) != "csv" or name.name.startswith("."):
+                    continue
+                if member.file_size > MAX_SIDECAR_BYTES:
+                    raise damaged(f"{name} is too large to be one video's captions")
+                table.write_bytes(archive.read(member))
+                yield name.stem, _read_table(table, f"{name} in {path}")
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise damaged(f"it cannot be unpacked ({error})") from error

@@ -1,0 +1,159 @@
+"""Storing what any importer yields, a portion at a time."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from narravid import ledger
+from narravid.corpus import CorpusWriter
+from narravid.errors import NarravidError
+from narravid.filtering import SPLITS
+from narravid.formats.importers.imported import ImportedVideo
+from narravid.pipeline.imported_features import FeatureIntake
+from narravid.pipeline.imported_files import KnownNames
+from narravid.pipeline.plan import plan_after_import
+from narravid.pipeline.registry import state_facts
+from narravid.pipeline.shortcut import finish_here
+from narravid.runner.stage import result_of
+from narravid.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_BYTES_PER_COMMIT = 64 * 2**20
+# About what a record takes in memory, together with those that are made from it.
+_RECORD_BYTES = 1300
+_SECONDS_BETWEEN_LINES = 15
+# The tables that importers fill, and what a user calls their content.
+_NOUNS = {
+    ledger.SUBTITLES: "captions",
+    ledger.QUESTIONS: "questions",
+    ledger.TRIPLETS: "triplets",
+    ledger.STEPS: "steps",
+}
+
+
+def in_portions(videos: Iterable[ImportedVideo]) -> Iterator[list[ImportedVideo]]:
+    portion, size = [], 0
+    for video in videos:
+        portion.append(video)
+        size += _RECORD_BYTES * (4 + _counts(video).total())
+        size += sum(2 * rows.count * rows.width for rows in video.features.values())
+        if size > _BYTES_PER_COMMIT:
+            yield portion
+            portion, size = [], 0
+    if portion:
+        yield portion
+
+
+class Intake:
+    def __init__(self, writer: CorpusWriter, settings: Settings, path: Path) -> None:
+        self._writer = writer
+        self._settings = settings
+        self._path = path
+        self._names = KnownNames(writer.sources)
+        self._features = FeatureIntake(writer)
+        # A corpus of nothing but features takes those of any video.
+        self._takes_any_features = not (
+            any(source.file for source in writer.sources.values())
+            or any(map(writer.tables.count, _NOUNS))
+        )
+        self._stored: set[str] = set()
+        self._totals: Counter[str] = Counter()
+        self._replaced: Counter[str] = Counter()
+        self._strays = self._leaks = 0
+
+    def store(self, portions: Iterable[list[ImportedVideo]], *, shows_progress: bool) -> None:
+        last_line = time.monotonic()
+        for portion in portions:
+            ids = self._store_portion(portion)
+            stream = next(reversed(self._writer.manifest.streams), None)
+            if ids:
+                finish_here(self._writer, plan_after_import(self._settings, stream), ids)
+            if shows_progress and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                log.info("Importing: %s so far", self._summary())
+        if self._strays and not self._stored:
+            raise NarravidError("no feature file is named for the id of a video in the corpus")
+
+    def report(self, *, expects_files: bool) -> None:
+        """Say what was stored, what it replaced, and what is missing."""
+        log.info("Imported %s", self._summary())
+        for what, count in (+self._replaced).items():
+            log.warning("A later file replaces the %s of %d videos", what, count)
+        if self._leaks:
+            log.warning("Left out %d questions about videos of a held-out split", self._leaks)
+        if self._strays:
+            log.warning("Passed over the features of %d videos that the corpus lacks", self._strays)
+        sources, streams = self._writer.sources, self._writer.manifest.streams
+        missing = {
+            f"no {stream.name} features": sources.keys() - self._having(ledger.features_of(stream))
+            for stream in self._features.streams
+        }
+        without_file = {id for id in self._stored if sources[id].file is None}
+        if expects_files:
+            missing["no file"] = {id for id, source in sources.items() if source.file is None}
+        elif not missing:
+            seen = (self._having(ledger.features_of(stream)) for stream in streams)
+            missing["neither a file nor features yet"] = without_file.difference(*seen)
+        for lack, ids in missing.items():
+            if ids:
+                log.warning("%d of %d videos have %s", len(ids), len(sources), lack)
+
+    def _store_portion(self, portion: list[ImportedVideo]) -> list[str]:
+        kept = []
+        for video in portion:
+            id = self._names.find(video)
+            if id is None and video.has_only_features and not self._takes_any_features:
+                self._strays += 1
+                continue
+            video = video.renamed(id or video.source.id)
+            if self._would_leak(video):
+                self._leaks += len(video.questions)
+            else:
+                self._store_records(video)
+                kept.append(video)
+        self._features.store(kept)
+        ids = list(dict.fromkeys(video.source.id for video in kept))
+        self._stored.update(ids)
+        return ids
+
+    def _store_records(self, video: ImportedVideo) -> None:
+        writer, source = self._writer, video.source
+        old = writer.sources.get(source.id)
+        self._replaced["split"] += bool(old and old.split and source.split not in (None, old.split))
+        try:
+            state_facts(writer, source)
+        except NarravidError as error:
+            raise NarravidError(f"cannot import {self._path}: {error}") from error
+        self._names.learn(source)
+        for name, records in video.tables.items():
+            before = writer.ledger[source.id].get(name)
+            entry = ledger.Entry(name, ledger.IMPORTED, result_of(records))
+            self._replaced[_NOUNS[name]] += bool(before and before.result not in ("", entry.result))
+            writer.store(source.id, entry, records)
+            self._takes_any_features = False
+        self._totals += _counts(video)
+
+    def _would_leak(self, video: ImportedVideo) -> bool:
+        """A video has one split. If it is asked about in several, the most guarded one counts."""
+        old = self._writer.sources.get(video.source.id)
+        if not (video.questions and old and ledger.QUESTIONS in self._writer.ledger[old.id]):
+            return False
+        return old.split in SPLITS[: SPLITS.index(video.source.split)]
+
+    def _having(self, table: str) -> set[str]:
+        entries = self._writer.ledger
+        return {id for id in entries if table in entries[id] and entries[id][table].result}
+
+    def _summary(self) -> str:
+        counts = {"videos": len(self._stored), **self._totals}
+        return ", ".join(f"{count:,} {noun}" for noun, count in counts.items())
+
+
+def _counts(video: ImportedVideo) -> Counter[str]:
+    counts = Counter({_NOUNS[name]: len(records) for name, records in video.tables.items()})
+    if video.transcript:
+        counts[_NOUNS[ledger.SUBTITLES]] = len(video.transcript.cues)
+    return counts
