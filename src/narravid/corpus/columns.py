@@ -1,7 +1,7 @@
 """Records to Arrow columns and back, derived from their type annotations."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import Field, fields, is_dataclass
+from dataclasses import MISSING, Field, fields, is_dataclass
 from enum import StrEnum
 from functools import cache
 from itertools import chain
@@ -103,7 +103,8 @@ def _values(column: pa.Array, field: Field[Any]) -> list[Any]:
         return _unpack(column)
     values: list[Any] = column.to_pylist()
     restore = _restorer(field.type)
-    if column.null_count and field.default is not None:  # rows from before the field existed
+    # Rows from before the field existed.
+    if column.null_count and field.default not in (None, MISSING):
         return [field.default if value is None else restore(value) for value in values]
     return values if restore is _same else [restore(value) for value in values]
 
