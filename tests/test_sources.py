@@ -21,7 +21,7 @@ def touch(folder, *names):
 
 
 def subtitles_by_video(found):
-    return {v.path.name: [sidecar.path.name for sidecar in v.subtitles] for v in found.videos}
+    return {v.path.name: [Path(sidecar.path).name for sidecar in v.subtitles] for v in found.videos}
 
 
 def causes(found):
@@ -44,7 +44,7 @@ def test_awkward_files(awkward, name):
         assert video is None
         assert (problem and problem.cause) == (None if is_silent else case["cause"])
         return
-    files = [sidecar.path for sidecar in video.subtitles]
+    files = [Path(sidecar.path) for sidecar in video.subtitles]
     ranked = [file for file, _ in rank_subtitles(path, files, wanted=None, spoken=None)]
     expected = [AWKWARD.resolve() / case["subtitle_file"]] if "subtitle_file" in case else []
     assert ranked[:1] == expected
@@ -63,7 +63,7 @@ def test_each_video_gets_only_its_own_sidecars(tmp_path):
         "a.de.mp4": ["a.de.srt"],
         "a.mp4": own,
     }
-    assert [video.info.path.name for video in found.videos if video.info] == ["a.info.json"]
+    assert [Path(video.info.path).name for video in found.videos if video.info] == ["a.info.json"]
     assert causes(found) == {"a.5.en.vtt": "no_video", "a.old.srt": "no_video"}
     assert scan(tmp_path / "a.mp4").videos == found.videos[-1:]
 
@@ -113,7 +113,7 @@ def test_a_linked_video_falls_back_on_its_targets_sidecars(tmp_path):
     (tmp_path / "set/b.mp4").symlink_to("../store/y.mp4")
     found = scan(tmp_path / "set")
     assert subtitles_by_video(found) == {"a.mp4": ["x.de.srt"], "b.mp4": ["b.vtt"]}
-    file = found.videos[0].subtitles[0].path
+    file = Path(found.videos[0].subtitles[0].path)
     assert rank_subtitles(found.videos[0].path, [file], wanted=None, spoken=None) == [(file, "de")]
 
 

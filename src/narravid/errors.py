@@ -7,8 +7,11 @@ from enum import StrEnum
 class Cause(StrEnum):
     """Why a file was not used, or not used whole."""
 
+    BLOCKED = "blocked"
     CRASHED = "crashed"
     DAMAGED = "damaged"
+    DEAD = "dead"
+    DOWNLOAD_FAILED = "download_failed"
     EMPTY_FILE = "empty_file"
     NO_CUES = "no_cues"
     NO_FEATURES = "no_features"
@@ -17,7 +20,10 @@ class Cause(StrEnum):
     NOT_MEDIA = "not_media"
     NOT_SUBTITLES = "not_subtitles"
     OVER_LIMIT = "over_limit"
+    RESTRICTED = "restricted"
     TIMED_OUT = "timed_out"
+    TOO_SHORT = "too_short"
+    TOO_SMALL = "too_small"
     TRUNCATED = "truncated"
     UNCLEAR_SPEECH = "unclear_speech"
     UNFINISHED_DOWNLOAD = "unfinished_download"
@@ -29,6 +35,11 @@ class Cause(StrEnum):
     def is_transient(self) -> bool:
         """Whether the same file may well succeed next time."""
         return self in (Cause.CRASHED, Cause.TIMED_OUT, Cause.UNREADABLE)
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether a download is put off, which says nothing of the video itself."""
+        return self in (Cause.BLOCKED, Cause.DOWNLOAD_FAILED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -83,6 +83,8 @@ def judge(
                 problem.cause if problem.cause in _LOSSES else problem, problem
             )
     problems = tuple(first_of_each.values())
+    if any(problem.cause.is_pending for problem in problems):
+        return "pending", problems
     if any(entry.failed for entry in current):
         return "failed", problems
     if len(current) < len(recipes):

@@ -40,6 +40,8 @@ class Source:
     file: FileState | None = None
     subtitle_files: tuple[FileState, ...] = ()
     info_file: FileState | None = None
+    # Where it is downloaded from, without any credentials.
+    address: str | None = None
     site_id: str | None = None
     title: str | None = None
     views: int | None = None

@@ -95,6 +95,9 @@ class RunOptions:
     workers: int = setting(0, "Worker processes. 0 chooses from the machine.", ge=0, le=1024)
     device: Device = setting(AUTO, "Where models run.")
     retry_failed: bool = setting(False, "Try again the videos that failed for good.")
+    downloads: str = setting(
+        "", "The folder for downloaded videos. Unset, downloads in the corpus."
+    )
     server_url: str = setting(
         "", "The server generator's address, ending in /v1. NARRAVID_API_KEY holds any key."
     )

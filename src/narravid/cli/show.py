@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from narravid.console import messages, printable, results
@@ -19,6 +20,7 @@ def status(result: "Status", *, as_json: bool) -> None:
     clips, triplets = result.clip_statistics, result.triplet_statistics
     rows = {
         "Videos": f"{result.videos:,} ({listing(result.by_status)})" if result.videos else "0",
+        "Not fetched": listing(result.not_downloaded),
         "Hours": f"{result.hours:,.2f}",
         "Languages": listing(result.languages),
         "Splits": listing(result.splits),
@@ -40,11 +42,16 @@ def status(result: "Status", *, as_json: bool) -> None:
         "  commonest": ", ".join(f"{a} ({n:,})" for a, n in triplets.commonest_answers.items()),
         "  rejected": listing(triplets.rejected),
     }
+    table(rows)
+    troubles("Failures", _causes(result.failures), "red")
+    troubles("Pending", _causes(result.pending))
+    return troubles("Warnings", _causes(result.warnings))
+
+
+def table(rows: Mapping[str, object]) -> None:
     for name, value in rows.items():
         if value:
             results.print(f"{name:<12} {printable(value)}")
-    _videos("Failures", result.failures, "red")
-    return _videos("Warnings", result.warnings, "yellow")
 
 
 def hits(found: Sequence["Hit"], *, as_json: bool) -> None:
@@ -76,13 +83,18 @@ def count(items: Sequence[Any], verb: str, noun: str, *, as_json: bool) -> None:
         results.print(f"{verb} {len(items):,} {noun}{'' if len(items) == 1 else 's'}")
 
 
-def _videos(title: str, videos: Sequence["Video"], colour: str) -> None:
-    if videos:
+def troubles(title: str, causes: Mapping[str, str | None], colour: str = "yellow") -> None:
+    """Videos, each with what went wrong."""
+    if causes:
         results.print(f"\n{title}", style=colour)
-    for video in videos[:_VIDEOS_LISTED]:
-        results.print(printable(f"  {video.path or video.id}\n    {video.cause}"))
-    if len(videos) > _VIDEOS_LISTED:
-        results.print(f"  and {len(videos) - _VIDEOS_LISTED:,} more; --json lists them all")
+    for name, cause in islice(causes.items(), _VIDEOS_LISTED):
+        results.print(printable(f"  {name}\n    {cause}"))
+    if len(causes) > _VIDEOS_LISTED:
+        results.print(f"  and {len(causes) - _VIDEOS_LISTED:,} more; --json lists them all")
+
+
+def _causes(videos: Sequence["Video"]) -> dict[str, str | None]:
+    return {str(video.path or video.id): video.cause for video in videos}
 
 
 def listing(counts: Mapping[Any, int]) -> str:

@@ -9,12 +9,14 @@ from typing import Any
 
 from narravid.configuration import checked, given_values
 from narravid.corpus import CorpusWriter, is_corpus
-from narravid.errors import ModelError, NarravidError, UsageError
+from narravid.download_settings import CAPTION_PRESETS, SiteOptions, Tracks
+from narravid.errors import ModelError, UsageError
 from narravid.files import PathLike
 from narravid.formats.outputs import is_export
 from narravid.languages import normalise_language
 from narravid.models.checkpoints import canonical_name, find_checkpoint, is_folder, stream_for
 from narravid.models.hardware import Hardware, choose_hardware
+from narravid.pipeline.downloads import Downloads
 from narravid.pipeline.duplicates import link_copies
 from narravid.pipeline.plan import plan
 from narravid.pipeline.registry import Registry
@@ -24,6 +26,9 @@ from narravid.runner.run import Runner, expect
 from narravid.runner.stage import Stage
 from narravid.settings import AUTO, MODEL_SETTINGS, PRESETS, Filters, RunOptions, Settings
 from narravid.sources import FoundVideo, find_videos
+from narravid.sources.downloading import Wishes
+from narravid.sources.named import sort_sources
+from narravid.sources.visits import check_site_options
 from narravid.workers import available_cores
 
 log = logging.getLogger(__name__)
@@ -32,7 +37,10 @@ log = logging.getLogger(__name__)
 # Each worker holds its own copy of a model, so further cores become threads instead.
 _MAX_CPU_WORKERS = 8
 _ACCELERATOR_WORKERS = 2
-_IGNORED_FILES_NAMED = 10
+# Inside the corpus, where no search of a source folder goes.
+_DOWNLOADS = "downloads"
+_REMEMBERED: tuple[type[Any], ...] = (Settings, Filters, Tracks)
+_PRESETS = {name: values | CAPTION_PRESETS.get(name, {}) for name, values in PRESETS.items()}
 
 
 def build(
@@ -46,24 +54,37 @@ def build(
 ) -> Status:
     """Add the videos in `sources` to a corpus, and do whatever is new or changed for all it holds.
 
-    `settings` are the fields of `Settings`, `Filters` and `RunOptions`. They override the `config`
-    file, which overrides the `preset`, which overrides what the corpus remembers. A video that
-    fails is recorded in the returned status and stops no other.
+    A source is a folder, a file, an address, or a list of ids or addresses. `settings` are the
+    fields of `Settings`, `Filters`, `Tracks`, `RunOptions` and `SiteOptions`. They override the
+    `config` file, which overrides the `preset`, which overrides what the corpus remembers. A video
+    that fails is recorded in the returned status and stops no other.
     """
-    paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
-    values = given_values([Settings, Filters, RunOptions], PRESETS, preset, config, settings)
-    options = checked(RunOptions, values)
+    values = given_values(
+        [*_REMEMBERED, RunOptions, SiteOptions], _PRESETS, preset, config, settings
+    )
+    options, site = checked(RunOptions, values), checked(SiteOptions, values)
     given = _given_settings(values)
-    found = _find(paths)
+    check_site_options(site)
+    named = sort_sources(sources, exclude=lambda folder: is_corpus(folder) or is_export(folder))
+    listed = list(named.listed_videos())
 
-    with CorpusWriter.open(corpus, create=bool(paths)) as writer:
+    with CorpusWriter.open(corpus, create=bool(named)) as writer:
         remembered, streams = writer.manifest.settings, writer.manifest.streams
         if writer.sources:
             _announce_changes(remembered, given, len(writer.sources))
         stages, stream, hardware = _adopt(writer, remembered | given, options)
-        Registry(writer).register([*_look_again(writer, found), *found])
+        registry = Registry(writer)
+        addresses = registry.enlist(listed, site) if listed else {}
+        registry.register([*_look_again(writer, named.videos), *named.videos])
         if options.retry_failed:
             _outdate_failures(writer)
+        folder = Path(options.downloads or writer.folder / _DOWNLOADS).resolve()
+        Downloads(writer, folder, site).fetch(
+            addresses,
+            _wishes(remembered | given),
+            retry=options.retry_failed,
+            shows_progress=progress,
+        )
         workers = options.workers or _default_workers(hardware)
         try:
             Runner(writer, workers, options.deadline_seconds, progress).run(stages)
@@ -92,7 +113,7 @@ def _adopt(
     if "features" not in options.skip:
         writer.use_stream(stream := stream_for(settings.encoder, writer.manifest.streams))
     stages = list(plan(settings, options, stream, hardware))
-    writer.manifest.settings = asdict(settings) | asdict(checked(Filters, values))
+    writer.manifest.settings = _all_settings(values)
     expect(writer, stages)
     return stages, stream, hardware
 
@@ -108,11 +129,7 @@ def _announce_changes(remembered: dict[str, Any], given: dict[str, Any], videos:
 def _given_settings(values: dict[str, Any]) -> dict[str, Any]:
     """Check what the user asked for before the corpus is touched, and spell it in one way."""
     settings = checked(Settings, values)
-    given = {
-        name: value
-        for name, value in (asdict(settings) | asdict(checked(Filters, values))).items()
-        if name in values
-    }
+    given = {name: value for name, value in _all_settings(values).items() if name in values}
     if settings.language != AUTO:
         given["language"] = normalise_language(settings.language)
         if given["language"] is None:
@@ -124,15 +141,19 @@ def _given_settings(values: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _find(paths: list[Path]) -> list[FoundVideo]:
-    scan = find_videos(paths, exclude=lambda folder: is_corpus(folder) or is_export(folder))
-    for path, problem in scan.ignored[:_IGNORED_FILES_NAMED]:
-        log.warning("Ignored %s (%s)", path, problem)
-    if (more := len(scan.ignored) - _IGNORED_FILES_NAMED) > 0:
-        log.warning("Ignored %d more files", more)
-    if paths and not scan.videos:
-        raise NarravidError(f"no videos found in {', '.join(map(str, paths))}")
-    return scan.videos
+def _all_settings(values: dict[str, Any]) -> dict[str, Any]:
+    return {k: v for kind in _REMEMBERED for k, v in asdict(checked(kind, values)).items()}
+
+
+def _wishes(values: dict[str, Any]) -> Wishes:
+    language, tracks = checked(Settings, values).language, checked(Tracks, values)
+    return Wishes(
+        tracks.download_short_side,
+        sound=True,
+        narration=True,
+        language=None if language == AUTO else language,
+        translated=tracks.translated_captions,
+    )
 
 
 def _look_again(writer: CorpusWriter, found: list[FoundVideo]) -> list[FoundVideo]:

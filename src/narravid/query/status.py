@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from narravid.corpus import Corpus
+from narravid.errors import Cause
 from narravid.query.statistics import (
     ClipStatistics,
     TripletStatistics,
@@ -14,6 +15,8 @@ from narravid.query.statistics import (
     triplet_statistics,
 )
 from narravid.records import Video, VideoStatus
+
+_OF_DOWNLOADS = (Cause.DEAD, Cause.RESTRICTED, Cause.BLOCKED, Cause.DOWNLOAD_FAILED)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,9 @@ class Status:
     failures: list[Video]
     # Videos that were used, whole or in part, with something to know about them.
     warnings: list[Video]
+    # Listed videos whose download is put off, and by cause all those that were not downloaded.
+    pending: list[Video]
+    not_downloaded: dict[str, int]
 
 
 def status(corpus: str | os.PathLike[str]) -> Status:
@@ -43,6 +49,7 @@ def status(corpus: str | os.PathLike[str]) -> Status:
         statuses = Counter(video.status for video in videos)
         clips = clip_statistics(opened, len(videos))
         triplets = triplet_statistics(opened, len(videos))
+        troubled = [video for video in videos if video.problems]
         return Status(
             videos=len(videos),
             by_status={name: statuses[name] for name in get_args(VideoStatus)},
@@ -58,8 +65,16 @@ def status(corpus: str | os.PathLike[str]) -> Status:
             encoder=opened.stream.encoder if opened.has_features else None,
             settings=opened.manifest.settings,
             failures=[video for video in videos if video.status == "failed"],
-            warnings=[video for video in videos if video.status != "failed" and video.problems],
+            warnings=[v for v in troubled if v.status != "failed" and not _is_put_off(v)],
+            pending=[video for video in troubled if _is_put_off(video)],
+            not_downloaded=_tally(
+                p.cause for video in troubled for p in video.problems if p.cause in _OF_DOWNLOADS
+            ),
         )
+
+
+def _is_put_off(video: Video) -> bool:
+    return any(problem.cause.is_pending for problem in video.problems)
 
 
 def _tally(values: Iterable[str | None]) -> dict[str, int]:

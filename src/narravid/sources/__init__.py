@@ -1,13 +1,12 @@
 """Where videos come from, and which of the files beside them are theirs."""
 
-from narravid.sources.folders import FoundVideo, Scan, Sidecar, find_videos
+from narravid.sources.folders import FoundVideo, Scan, find_videos
 from narravid.sources.info import VideoInfo, read_info
 from narravid.sources.ranking import language_preference, rank_subtitles
 
 __all__ = [
     "FoundVideo",
     "Scan",
-    "Sidecar",
     "VideoInfo",
     "find_videos",
     "language_preference",

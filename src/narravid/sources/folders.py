@@ -8,17 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from narravid.errors import Cause, Problem, UsageError
+from narravid.records import FileState
 from narravid.sources.listing import Listing, unreadable
 from narravid.sources.names import owner_names
-
-
-@dataclass(frozen=True, slots=True)
-class Sidecar:
-    """A file beside a video that belongs to it."""
-
-    path: Path
-    size: int
-    modified_ns: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +20,12 @@ class FoundVideo:
     path: Path
     size: int
     modified_ns: int
-    subtitles: tuple[Sidecar, ...]
-    info: Sidecar | None
+    subtitles: tuple[FileState, ...]
+    info: FileState | None
+
+    @property
+    def file(self) -> FileState:
+        return FileState(str(self.path), self.size, self.modified_ns)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +101,7 @@ class _Scanner:
                 subtitles, info = subtitles or target_subtitles, info or target_info
         return str(real), FoundVideo(path, status.st_size, status.st_mtime_ns, subtitles, info)
 
-    def _sidecars(self, folder: Path, video: str) -> tuple[tuple[Sidecar, ...], Sidecar | None]:
+    def _sidecars(self, folder: Path, video: str) -> tuple[tuple[FileState, ...], FileState | None]:
         listing = self._listing(folder)
         full_name, stem = owner_names(video)
         names = sorted([*listing.subtitles.get(full_name, ()), *listing.subtitles.get(stem, ())])
@@ -113,9 +109,9 @@ class _Scanner:
         info = listing.info.get(full_name) or listing.info.get(stem)
         return subtitles, self._sidecar(folder / info) if info else None
 
-    def _sidecar(self, path: Path) -> Sidecar | None:
+    def _sidecar(self, path: Path) -> FileState | None:
         status = self._status(path)
-        return Sidecar(path, status.st_size, status.st_mtime_ns) if status else None
+        return FileState(str(path), status.st_size, status.st_mtime_ns) if status else None
 
     def _status(self, path: Path) -> os.stat_result | None:
         """Return the status of a file that can be read and recorded, or note why it cannot."""

@@ -1,6 +1,5 @@
 """`build` and `status`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -9,6 +8,7 @@ import narravid
 from narravid.cli import show
 from narravid.cli.app import Config, CorpusFolder, Exit, Json, Preset, app, report_status
 from narravid.cli.flags import with_flags
+from narravid.download_settings import SiteOptions, Tracks
 from narravid.settings import Filters, RunOptions, Settings
 
 
@@ -18,10 +18,15 @@ from narravid.settings import Filters, RunOptions, Settings
         "This run": RunOptions,
         "Settings (remembered)": Settings,
         "Filters (remembered; nothing is recomputed)": Filters,
+        "Downloads (remembered)": Tracks,
+        "Downloads (this run)": SiteOptions,
     }
 )
 def build(
-    *sources: Annotated[Path, Parameter(help="Folders or files. None continues the corpus's own.")],
+    *sources: Annotated[
+        str,
+        Parameter(help="Folders, files, addresses, or lists of videos. None continues the corpus."),
+    ],
     output: Annotated[CorpusFolder, Parameter(name=["--output", "-o"])],
     config: Config = None,
     preset: Preset = None,

@@ -1,0 +1,42 @@
+"""Put a picture and a sound that were downloaded apart into one file, without decoding them."""
+
+import heapq
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+from av.container import OutputContainer
+from av.stream import Stream
+
+from narravid.errors import Cause, InputError
+from narravid.media.files import audio_stream, open_media, video_stream
+from narravid.media.integrity import is_cut_short
+
+
+def join(picture: Path, sound: Path, target: Path) -> None:
+    """Write Matroska, which holds any pair of codecs."""
+    if is_cut_short(picture) or is_cut_short(sound):
+        raise InputError(Cause.TRUNCATED, "a stream is cut off")
+    with (
+        open_media(picture) as pictures,
+        open_media(sound) as sounds,
+        av.open(f"file:{target}", "w", format="matroska") as output,
+    ):
+        streams = filter(None, [video_stream(pictures), audio_stream(sounds)])
+        copies = [_copied(stream, output) for stream in streams]
+        for packet in heapq.merge(*copies, key=_time):
+            output.mux(packet)
+
+
+def _copied(stream: Stream, output: OutputContainer) -> Iterator[av.Packet]:
+    copy = output.add_stream_from_template(stream, opaque=True)
+
+    def moved(packet: av.Packet) -> av.Packet:
+        packet.stream = copy
+        return packet
+
+    return (moved(packet) for packet in stream.container.demux(stream) if packet.size)
+
+
+def _time(packet: av.Packet) -> float:
+    return float((packet.dts or 0) * (packet.time_base or 0))

@@ -1,0 +1,221 @@
+"""`collect`: HowTo100M's recipe, from the names of tasks to a list of videos."""
+
+import csv
+import io
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote_plus
+
+from narravid.configuration import checked, given_values
+from narravid.digests import digest
+from narravid.download_settings import CAPTION_PRESETS, Recipe, SiteOptions
+from narravid.errors import Cause, InputError, NarravidError, Problem, UsageError
+from narravid.files import PathLike
+from narravid.languages import normalise_language
+from narravid.meter import Meter
+from narravid.sources.addresses import without_credentials
+from narravid.sources.journal import Journal
+from narravid.sources.searching import Found, Measures, measure, search
+from narravid.sources.tasks import Task, read_tasks, task_tables_beside
+from narravid.sources.verbs import BUILT_IN_VERBS, is_physical, read_verbs, without_how_to
+from narravid.sources.visits import Visits, address_of, check_site_options
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_HEADER = ("video_id", "category_1", "category_2", "rank", "task_id")
+
+
+@dataclass(frozen=True)
+class Collection:
+    """Each video `found` is `listed`, `filtered`, `unavailable` or `pending`, counted by cause."""
+
+    path: Path
+    tasks: int
+    tasks_not_physical: int
+    tasks_pending: int
+    found: int
+    listed: int
+    filtered: dict[str, int]
+    unavailable: dict[str, int]
+    pending: dict[str, int]
+
+
+def collect(
+    tasks: PathLike,
+    output: PathLike,
+    *,
+    config: PathLike | None = None,
+    preset: str | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Collection:
+    """Search for the tasks in a table, and list the videos that pass, each under its best rank.
+
+    `settings` are the fields of `Recipe` and `SiteOptions`. The same call again goes on where one
+    stopped, and asks for nothing twice, even with other thresholds or more tasks.
+    """
+    values = given_values([Recipe, SiteOptions], CAPTION_PRESETS, preset, config, settings)
+    recipe, site = _checked_recipe(values), checked(SiteOptions, values)
+    check_site_options(site)
+    every_task = _read(read_tasks, Path(tasks))
+    verbs = _read(read_verbs, Path(recipe.verbs or BUILT_IN_VERBS))
+    physical = [task for task in every_task if recipe.any_verb or is_physical(task.name, verbs)]
+    if not physical:
+        raise NarravidError(f"no task in {tasks} begins with a physical verb: see --verbs")
+
+    path = Path(output).resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with Journal.open(path.with_name(f".{path.name}.narravid"), output=path) as journal:
+        journal.check(path)
+        own_table, shared_table = task_tables_beside(path)
+        is_free = journal.may_write(shared_table) and not own_table.exists()
+        journal.check(table := shared_table if is_free else own_table)
+        asker = _Asker(journal, recipe, site, progress)
+        best, tasks_pending = _best_ranks(asker, physical, recipe)
+        verdicts = _verdicts(asker, [found for found, _ in best.values()], recipe, site)
+        rows = [
+            (id, task.category_1, task.category_2, found.rank, task.id)
+            for id, (found, task) in best.items()
+            if verdicts[id] is None
+        ]
+        journal.write(table, _table([(task.id, task.name) for task in physical], "\t"))
+        journal.write(path, _table([_HEADER, *rows], ","))
+    causes = Counter(verdict for verdict in verdicts.values() if verdict)
+    return Collection(
+        path=path,
+        tasks=len(every_task),
+        tasks_not_physical=len(every_task) - len(physical),
+        tasks_pending=tasks_pending,
+        found=len(best),
+        listed=len(rows),
+        filtered={c: n for c, n in causes.items() if not isinstance(c, Cause)},
+        unavailable={c: n for c, n in causes.items() if isinstance(c, Cause) and not c.is_pending},
+        pending={c: n for c, n in causes.items() if isinstance(c, Cause) and c.is_pending},
+    )
+
+
+@dataclass
+class _Asker:
+    """Asks a site for whatever the journal has no answer to. One block stops all asking."""
+
+    journal: Journal
+    recipe: Recipe
+    site: SiteOptions
+    shows_progress: bool
+    block: Problem | None = None
+
+    def answers(
+        self, request: Callable[..., Any], addresses: Iterable[str], unit: str, variant: object
+    ) -> dict[str, Any]:
+        """Each address's answer as JSON holds it, or its `Problem`."""
+        keys = {address: digest(without_credentials(address), variant) for address in addresses}
+        answers = {address: self._recall(key) for address, key in keys.items()}
+        unasked = [address for address, answer in answers.items() if answer is None]
+        if self.block or not unasked:
+            return answers | dict.fromkeys(unasked, self.block)
+        meter = Meter(unit.title(), len(unasked), unit, is_shown=self.shows_progress)
+        with meter, Visits(partial(request, self.recipe, self.site), self.site) as visits:
+            for address, answer in answers.items():
+                if isinstance(answer, list):
+                    visits.trust(address)
+            for address, answer in visits.each((address, address) for address in unasked):
+                answers[address] = answer
+                if not isinstance(answer, Problem):
+                    self.journal.put(keys[address], answer)
+                elif answer.cause is Cause.BLOCKED:
+                    self.block = answer
+                elif not answer.cause.is_pending:
+                    self.journal.put(keys[address], {"cause": answer.cause})
+                meter.advance()
+        return answers
+
+    def _recall(self, key: str) -> Any:
+        answer = self.journal.get(key)
+        if isinstance(answer, dict):
+            return None if self.recipe.retry_failed else Problem(Cause(answer["cause"]), "")
+        return answer
+
+
+def _best_ranks(
+    asker: _Asker, tasks: list[Task], recipe: Recipe
+) -> tuple[dict[str, tuple[Found, Task]], int]:
+    """Each video under the task that ranks it best, and the number of tasks not yet searched."""
+    queries = {task: _query(task, recipe) for task in tasks}
+    results = asker.answers(search, queries.values(), "searches", recipe.top)
+    best: dict[str, tuple[Found, Task]] = {}
+    failures = []
+    for task, query in queries.items():
+        if isinstance(answer := results[query], Problem):
+            failures.append(f"{task.name!r} ({answer})")
+            continue
+        for found in map(Found._make, answer):
+            if found.id not in best or found.rank < best[found.id][0].rank:
+                best.pop(found.id, None)
+                best[found.id] = found, task
+    if failures:
+        log.warning("%d searches have no answer yet, such as %s", len(failures), failures[0])
+    return best, len(failures)
+
+
+def _verdicts(
+    asker: _Asker, videos: list[Found], recipe: Recipe, site: SiteOptions
+) -> dict[str, str | None]:
+    """Why each video is left out: a filter's name, or a `Cause`. Captions are looked at last."""
+    verdicts = {video.id: _filter(video.views, video.seconds, recipe) for video in videos}
+    addresses = {
+        video.id: address_of(video.id, site)
+        for video in videos
+        if recipe.min_words and not verdicts[video.id]
+    }
+    variant = recipe.language, recipe.translated_captions
+    answers = asker.answers(measure, addresses.values(), "captions", variant)
+    for id, address in addresses.items():
+        if isinstance(answer := answers[address], Problem):
+            verdicts[id] = "no_captions" if answer.cause is Cause.NO_CUES else answer.cause
+        else:
+            views, seconds, words = Measures._make(answer)
+            few_words = "few_words" if words < recipe.min_words else None
+            verdicts[id] = _filter(views, seconds, recipe) or few_words
+    return verdicts
+
+
+def _filter(views: int | None, seconds: float | None, recipe: Recipe) -> str | None:
+    """The boundary values stay, and so does what the site does not state."""
+    if views is not None and views < recipe.min_views:
+        return "few_views"
+    return "too_long" if 0 < recipe.max_video_seconds < (seconds or 0) else None
+
+
+def _query(task: Task, recipe: Recipe) -> str:
+    words = recipe.query_template.replace("{task}", without_how_to(task.name))
+    template = recipe.search_template.replace("{top}", str(recipe.top))
+    return template.replace("{query}", quote_plus(words) if "://" in template else words)
+
+
+def _checked_recipe(values: Mapping[str, Any]) -> Recipe:
+    recipe = checked(Recipe, values)
+    if "{task}" not in recipe.query_template or "{query}" not in recipe.search_template:
+        raise UsageError("query_template must have {task} in it, and search_template {query}")
+    if not (language := normalise_language(recipe.language)):
+        raise UsageError(f"unknown language {recipe.language!r}: give a code such as en")
+    return replace(recipe, language=language)
+
+
+def _read(reader: Callable[[Path], T], path: Path) -> T:
+    try:
+        return reader(path)
+    except InputError as error:
+        raise UsageError(f"cannot read {path}: {error.problem.message}") from error
+
+
+def _table(rows: Iterable[Iterable[object]], delimiter: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    return text.getvalue()

@@ -1,0 +1,182 @@
+"""Asking sites for many things in turn: at a pace, by a deadline, and telling blocked from dead.
+
+A site that blocks us may answer just as it does for a removed video. So no failure is believed
+until the site has served something after it: the next video, or else a control.
+"""
+
+import logging
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Generic, Self, TypeVar
+
+from narravid.download_settings import YOUTUBE, SiteOptions
+from narravid.errors import Cause, InputError, Problem, UsageError
+from narravid.sources.addresses import YOUTUBE_HOST, as_address, as_id, host_of, is_address
+from narravid.sources.cookies import read_cookies
+from narravid.sources.refusals import Refusal
+from narravid.workers import Worker
+
+log = logging.getLogger(__name__)
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+_TRIES = 3
+_BACKOFF = 4
+_STREAK = 5
+_STREAK_WITHOUT_CONTROL = 25
+_CONTROLS = 3
+# A guest may fetch about 300 videos an hour.
+_YOUTUBE_PAUSE_SECONDS = 12.0
+_PAUSE_SECONDS = 0.25
+# "Me at the zoo", there since 2005.
+_YOUTUBE_CONTROL = "jNQXAC9IVRw"
+
+
+@dataclass
+class _Site:
+    # Addresses that have worked, the latest last.
+    controls: deque[str] = field(default_factory=lambda: deque(maxlen=_CONTROLS))
+    free_at: float = 0.0
+    block: Problem | None = None
+
+
+class Visits(Generic[T]):
+    """Runs `request(address)` in a child process, one address at a time."""
+
+    def __init__(self, request: Callable[[str], T], options: SiteOptions) -> None:
+        self._request = request
+        self._options = options
+        self._sites: dict[str, _Site] = defaultdict(_Site)
+        self._worker: Worker | None = None
+
+    def trust(self, address: str) -> None:
+        """Take an address that is known to work as a control."""
+        self._sites[_host(address)].controls.append(address)
+
+    def trust_given_controls(self) -> None:
+        if control := self._options.control:
+            self.trust(address_of(as_id(control) or as_address(control) or "", self._options))
+        elif self._options.address_template == YOUTUBE:
+            self.trust(address_of(_YOUTUBE_CONTROL, self._options))
+
+    def each(self, wanted: Iterable[tuple[K, str]]) -> Iterator[tuple[K, T | Problem]]:
+        """Each key with its address's result, or its problem. A failure may come late.
+
+        A site that blocks is asked no more, and all else that is wanted of it is `BLOCKED`.
+        """
+        streaks: dict[str, list[tuple[K, Problem]]] = defaultdict(list)
+        for key, address in wanted:
+            host = _host(address)
+            site, streak = self._sites[host], streaks[host]
+            outcome = site.block or self._ask(address)
+            if not isinstance(outcome, Problem):
+                self.trust(address)
+                yield from streaks.pop(host)
+                yield key, outcome
+                continue
+            streak.append((key, outcome))
+            longest = _STREAK if site.controls else _STREAK_WITHOUT_CONTROL
+            if outcome.cause is Cause.BLOCKED or len(streak) >= longest:
+                yield from self._settle(host, streaks.pop(host))
+        for host, streak in streaks.items():
+            yield from self._settle(host, streak)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._worker:
+            self._worker.close()
+
+    def _settle(self, host: str, streak: list[tuple[K, Problem]]) -> list[tuple[K, Problem]]:
+        site, last = self._sites[host], streak[-1][1]
+        if not site.block and not self._is_serving(site, streak):
+            self._stop(host, last.message)
+        if site.block:
+            return [(key, site.block) for key, _ in streak]
+        if last.cause is Cause.BLOCKED:  # the limit is on this one address
+            streak[-1] = streak[-1][0], Problem(Cause.DOWNLOAD_FAILED, last.message)
+        return streak
+
+    def _is_serving(self, site: _Site, streak: list[tuple[K, Problem]]) -> bool:
+        for control in reversed(site.controls):  # a control can die too
+            answer = self._ask(control)
+            if not isinstance(answer, Problem) or answer.cause is Cause.BLOCKED:
+                return not isinstance(answer, Problem)
+        is_plain = len(streak) < _STREAK_WITHOUT_CONTROL and streak[-1][1].cause != Cause.BLOCKED
+        return is_plain and not site.controls
+
+    def _ask(self, address: str) -> T | Problem:
+        host = _host(address)
+        site, pause = self._sites[host], pause_for(address, self._options)
+        for tries in range(1, _TRIES + 1):
+            time.sleep(max(0.0, site.free_at - time.monotonic()))
+            site.free_at = time.monotonic() + pause
+            try:
+                return self._call(address)
+            except Refusal as refusal:
+                problem, wait = refusal.problem, refusal.wait_seconds
+                # A rate limit may pass, but a bot check is not pressed.
+                if problem.cause is Cause.BLOCKED and refusal.status != 429:
+                    return self._stop(host, problem.message)
+            if not problem.cause.is_pending:
+                break
+            if wait is not None and wait > self._options.max_wait_seconds:
+                return self._stop(host, f"it asks for a wait of {wait:,.0f} s ({problem.message})")
+            if wait is None and (tries < _TRIES or problem.cause is Cause.BLOCKED):
+                wait = min(pause * _BACKOFF**tries, self._options.max_wait_seconds)
+            if wait:
+                log.log(logging.INFO if wait > 5 else logging.DEBUG, "Waiting %.0f s", wait)
+                site.free_at = max(site.free_at, time.monotonic() + wait)
+        return problem
+
+    def _call(self, address: str) -> T:
+        if not (self._worker and self._worker.is_alive):
+            self._worker = Worker(threads=1)
+        deadline = self._options.download_deadline_seconds
+        try:
+            return self._worker.call(partial(self._request, address), deadline_seconds=deadline)
+        except Refusal:
+            raise
+        except InputError as error:  # the worker overran or died
+            raise Refusal(Cause.DOWNLOAD_FAILED, error.problem.message) from error
+
+    def _stop(self, host: str, reason: str) -> Problem:
+        site = self._sites[host]
+        if not site.block:
+            site.block = Problem(Cause.BLOCKED, reason)
+            log.warning(
+                "Stopped, as %s seems to block us (%s). Run the same command later to go on; "
+                "--control names a video that is known to work.",
+                host,
+                reason,
+            )
+        return site.block
+
+
+def check_site_options(options: SiteOptions) -> None:
+    """Refuse what is wrong before anything is written, without repeating it."""
+    template = options.address_template
+    if "{id}" not in template or not as_address(template.replace("{id}", "id")):
+        raise UsageError("address_template must be an http or https address with {id} in it")
+    if options.control and not (as_id(options.control) or as_address(options.control)):
+        raise UsageError("control must be an id or an address")
+    read_cookies(options.cookies)
+
+
+def address_of(name: str, options: SiteOptions) -> str:
+    return name if is_address(name) else options.address_template.replace("{id}", name)
+
+
+def pause_for(address: str, options: SiteOptions) -> float:
+    if options.pause_seconds is not None:
+        return options.pause_seconds
+    return _YOUTUBE_PAUSE_SECONDS if _host(address) == YOUTUBE_HOST else _PAUSE_SECONDS
+
+
+def _host(address: str) -> str:
+    return YOUTUBE_HOST if address.startswith("ytsearch") else host_of(address) or "the site"

@@ -1,0 +1,67 @@
+"""Making one video ready for the trainer. This runs in a worker."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from narravid.errors import Cause, InputError, NarravidError, Problem
+from narravid.subsets.settings import Target
+from narravid.workers import Waiting, thread_count
+from narravid.workers.signals import send
+
+# V-JEPA skips larger files, with only a warning.
+_MAX_BYTES = 10**9
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """A video as it is written. One that was dropped before that has no bytes."""
+
+    width: int
+    height: int
+    frames: int
+    bytes: int = 0
+    is_copy: bool = False
+
+    def shortfall(self, target: Target) -> Problem | None:
+        """Why the trainer could not use it."""
+        if (side := min(self.width, self.height)) < target.smallest_side:
+            return Problem(Cause.TOO_SMALL, f"short side {side}, under {target.smallest_side}")
+        if self.frames < target.fewest_frames:
+            return Problem(Cause.TOO_SHORT, f"{self.frames} frames, under {target.fewest_frames}")
+        if self.bytes > _MAX_BYTES:
+            return Problem(Cause.OVER_LIMIT, f"{self.bytes:,} bytes, over {_MAX_BYTES:,}")
+        return None
+
+
+def prepare(source: Path, draft: Path, target: Target) -> Prepared:
+    from narravid import media  # the driver never needs PyAV
+
+    encoding = media.Encoding(
+        target.largest_side, target.fps, target.crf, target.sound, random_access=not target.compact
+    )
+    shape = media.probe(source, _refuse_damage)
+    most_frames = round(shape.duration * target.fps) + 1
+    at_best = Prepared(*encoding.size_for(shape.width, shape.height), most_frames)
+    if at_best.shortfall(target):
+        return at_best
+    try:
+        if same := media.conforms(source, encoding):
+            shutil.copyfile(source, draft)
+        made = same or media.transcode(
+            source,
+            draft,
+            encoding,
+            _refuse_damage,
+            threads=thread_count(),
+            advance=lambda _: send(Waiting(None)),  # which starts the deadline afresh
+        )
+    except OSError as error:
+        raise NarravidError(f"cannot write in {draft.parent}: {error.strerror}") from error
+    return Prepared(made.width, made.height, made.frames, draft.stat().st_size, bool(same))
+
+
+def _refuse_damage(problem: Problem) -> None:
+    """A subset holds whole videos: a trainer would take a frozen stretch for real footage."""
+    if problem.cause in (Cause.TRUNCATED, Cause.DAMAGED):
+        raise InputError(problem.cause, problem.message.partition(";")[0])
