@@ -13,11 +13,12 @@ from video_site import BOT_CHECK, VideoSite, video_id
 import narravid
 from narravid.cli import main
 from narravid.sources.named import Named
+from narravid.subsets.crops import upsampled_share
 from narravid.subsets.drawing import Draw
 
 pytestmark = pytest.mark.xdist_group("subset")
 
-SMALL = {"crop": 32, "max_short_side": 48, "clip_frames": 4, "stride": 3, "progress": False}
+SMALL = {"crop": 32, "max_short_side": 50, "clip_frames": 4, "stride": 3, "progress": False}
 
 
 def names_in(folder):
@@ -38,9 +39,9 @@ def drawn(ids, seed=0):
 def library(tmp_path_factory):
     folder = tmp_path_factory.mktemp("library")
     write_video(folder / "large.mp4", 1, size=(128, 72), fps=25)
-    write_video(folder / 'tall "one".mkv', 2, size=(72, 128))
+    write_video(folder / 'tall "one".mkv', 2, size=(80, 128))
     write_video(folder / "ready.mp4", 1, fps=30)
-    write_video(folder / "modest.mp4", 3, size=(48, 36))
+    write_video(folder / "modest.mp4", 3, size=(64, 36))
     write_video(folder / "tiny.mp4", 1, size=(32, 24))
     write_video(folder / "brief.mp4", 0.3)
     (folder / "empty.mp4").touch()
@@ -77,10 +78,10 @@ def test_vjepa_reads_the_subset_from_any_folder(whole, tmp_path, monkeypatch):
         assert reader.get_avg_fps() == pytest.approx(30)
         shapes[Path(path).stem] = (len(reader), *reader.get_batch([0, 3, 6, 9]).shape[1:3])
     assert shapes == {
-        "large": (30, 48, 86),
-        "tall _one_": (60, 86, 48),
+        "large": (30, 50, 88),
+        "tall _one_": (60, 80, 50),
         "ready": (30, 48, 64),
-        "modest": (90, 36, 48),
+        "modest": (90, 36, 64),
     }
 
 
@@ -97,7 +98,8 @@ def test_the_card_tells_what_is_held_and_what_was_lost(whole, library):
         "empty": ("failed", "empty_file"),
     }
     assert (card.clip_seconds, card.clip_fps, card.true_clip_fps) == (0.4, 10, 7.5)
-    assert 0.2 < card.upsampled_share < 0.6
+    shares = [upsampled_share(*size, 32) for size in [(88, 50), (50, 80), (64, 48), (64, 36)]]
+    assert card.upsampled_share == pytest.approx(sum(shares) / 4) != shares[0]
     assert json.loads((folder / "card.json").read_text())["hours"] == card.hours
     assert "stay with their uploaders" in (folder / "README.md").read_text()
     sampled = (folder / "sampled.txt").read_text().splitlines()
