@@ -161,7 +161,8 @@ def test_streams_are_joined_and_secrets_stay_out_of_files_and_logs(
         assert [stream.type for stream in joined.streams] == ["video", "audio"]
     for headers in site.headers:
         assert "id=SECRET1" in headers["Cookie"]
-        assert headers["Authorization"] and headers["Proxy-Authorization"]
+        assert headers["Proxy-Authorization"]
+    assert site.headers[site.asked.index("a/clip.mp4")]["Authorization"]
     assert cookies.read_bytes() == cookie.encode()
     assert "SECRET" not in caplog.text + "".join(capfd.readouterr())
     for path in filter(lambda path: path.is_file(), [*corpus.rglob("*"), *folder.rglob("*")]):

@@ -1,7 +1,6 @@
 """`subset` on local folders and against a loopback site, and `rebase`."""
 
 import json
-import os
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -187,7 +186,7 @@ def test_presets_derive_their_limits(copy, library, capsys, preset, limits):
 def test_a_wrong_goal_is_refused(library, tmp_path, settings):
     with pytest.raises(narravid.UsageError):
         narravid.subset(library, tmp_path / "out", **settings)
-    assert not os.listdir(tmp_path)
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_blocked_run_marks_nothing_dead_and_resumes_to_the_same_subset(library, tmp_path):

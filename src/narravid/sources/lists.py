@@ -1,7 +1,7 @@
 """Lists of ids or addresses: HowTo100M's own, a subset's `sampled.txt`, and those people type."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,12 @@ from narravid.delimited import has_column, read_cells, read_rows
 from narravid.errors import Cause, InputError
 from narravid.records import Source
 from narravid.sources.addresses import as_address, as_id, is_address, stem_of, without_credentials
-from narravid.sources.tasks import task_names_beside
+from narravid.sources.names import VIDEO_EXTENSIONS, split_name
+from narravid.sources.tasks import lone_heading, task_names_beside
+from narravid.textfiles import open_text
+
+# A line's number, the id or address on it, and its cells where there is a header.
+_Entry = tuple[int, str, dict[str, str]]
 
 LIST_EXTENSIONS = (".csv", ".tsv", ".txt", ".list", ".lst")
 
@@ -49,42 +54,69 @@ def source_named(name: str, **facts: Any) -> Source:
     return Source(name, site_id=name, **facts)
 
 
-def _entries(path: Path) -> Iterator[tuple[int, str, dict[str, str]]]:
-    columns = [column for column in _COLUMNS if has_column(path, column)]
-    return _under_header(path, columns) if columns else _without_header(path)
+def _entries(path: Path) -> Iterator[_Entry]:
+    with open_text(path) as file:
+        top = list(islice(file, _MAX_TITLE_LINES))
+        if (heading := lone_heading(top, _COLUMNS)) is not None:
+            # Lists that were joined repeat their heading.
+            again = _first_cell(top[heading])
+            entries = _of_lines(chain(top[heading + 1 :], file), heading + 2)
+            yield from (entry for entry in entries if entry[1] != again)
+        elif columns := [column for column in _COLUMNS if has_column(path, column)]:
+            yield from _of_table(path, columns)
+        elif column := _column_of_videos(path):
+            for line, cells in read_cells(path):
+                yield from _of_lines(cells[column : column + 1] or ["?"], line)
+        else:
+            title = _title_lines([_first_cell(line) for line in top])
+            yield from _of_lines(chain(top[title:], file), title + 1)
 
 
-def _under_header(path: Path, columns: list[str]) -> Iterator[tuple[int, str, dict[str, str]]]:
+def _of_table(path: Path, columns: list[str]) -> Iterator[_Entry]:
     for line, row in read_rows(path, tuple(columns)):
         cell = row.get(columns[0]) or next(filter(None, map(row.get, columns)), "")
         if name := as_id(cell) or as_address(cell):
             yield line, name, row
-        elif not _COMMENT.match(cell):
+        elif not _COMMENT.match(next(iter(row.values()))):
             raise _not_a_video(cell, line)
 
 
-def _without_header(path: Path) -> Iterator[tuple[int, str, dict[str, str]]]:
-    rows = (row for row in read_cells(path) if not _COMMENT.match(row[1][0]))
-    top = list(islice(rows, _MAX_TITLE_LINES))
-    first, column = _first_video([cells for _, cells in top])
-    for line, cells in chain(top[first:], rows):
-        cell = cells[column] if column < len(cells) else ""
-        if not (name := as_id(cell) or as_address(cell)):
-            raise _not_a_video(cell, line)
-        yield line, name, {}
+def _of_lines(lines: Iterable[str], first: int) -> Iterator[_Entry]:
+    """A plain list is not read as a table, since addresses hold commas too."""
+    for number, line in enumerate(lines, first):
+        if name := as_id(line.rstrip()) or as_id(cell := _first_cell(line)) or as_address(cell):
+            yield number, name, {}
+        elif cell and not _COMMENT.match(cell):
+            raise _not_a_video(cell, number)
 
 
-def _first_video(rows: list[list[str]]) -> tuple[int, int]:
-    """Its row and column. One lone word above YouTube's ids or addresses is a title too."""
-    words = [row for row, cells in enumerate(rows) if as_id(cells[0])]
-    for row, cells in enumerate(rows):
-        for column, cell in enumerate(cells):
-            if len(as_id(cell) or "") == _YOUTUBE_ID_LENGTH or as_address(cell):
-                others = [n for n in words if len(as_id(rows[n][0]) or "") != _YOUTUBE_ID_LENGTH]
-                return (
-                    (min(row, others[0]), 0) if column == 0 and len(others) > 1 else (row, column)
-                )
-    return words[0] if words else 0, 0
+def _first_cell(line: str) -> str:
+    cell = re.split(r"\t|\s#", line.strip())[0].strip(" ,;|")
+    if quoted := re.match(r'"([^"]*)"', cell):
+        return quoted[1].strip()
+    before = re.split("[,;|]", cell)[0].strip()
+    is_whole = "://" not in before or split_name(before)[1] in VIDEO_EXTENSIONS
+    return before if is_whole else cell
+
+
+def _column_of_videos(path: Path) -> int:
+    """In CrossTask's lists the id comes second."""
+    rows = (cells for _, cells in islice(read_cells(path), _MAX_TITLE_LINES))
+    columns = (n for cells in rows for n, cell in enumerate(cells) if _is_surely_a_video(cell))
+    return min(columns, default=0)
+
+
+def _title_lines(cells: list[str]) -> int:
+    """How many lines stand above the first video. One lone word above sure ones is a title too."""
+    sure = [line for line, cell in enumerate(cells) if _is_surely_a_video(cell)]
+    words = [line for line, cell in enumerate(cells) if as_id(cell) and line not in sure]
+    sure += [line for line, cell in enumerate(cells) if cell.startswith(("#NAME?", "=-"))]
+    is_title = sure and len(words) == 1 and cells[words[0]].replace("_", "").isalpha()
+    return min(sure if is_title else sure + words, default=0)
+
+
+def _is_surely_a_video(cell: str) -> bool:
+    return len(as_id(cell) or "") == _YOUTUBE_ID_LENGTH or as_address(cell) is not None
 
 
 def _not_a_video(cell: str, line: int) -> InputError:

@@ -12,6 +12,7 @@ from narravid.textfiles import read_text
 TASK_IDS = "task_ids.csv"
 
 _NAME_COLUMNS = ("task", "task_name", "name", "title")
+_MAX_TITLE_LINES = 50
 _NUMBERED = re.compile(r"\s*\"?([0-9]+)\"?\s*[\t,;|]")
 
 
@@ -51,12 +52,20 @@ def task_names_beside(video_list: Path) -> dict[str, str]:
         raise InputError(error.problem.cause, f"{table.name}: {error.problem.message}") from error
 
 
+def lone_heading(lines: list[str], headings: tuple[str, ...]) -> int | None:
+    """Which line heads a table of one column, if one does."""
+    names = ("_".join(_unquoted(line.strip()).lower().split()) for line in lines)
+    return next((number for number, name in enumerate(names) if name in headings), None)
+
+
 def _rows(path: Path) -> Iterator[dict[str, str]]:
-    if any(has_column(path, column) for column in _NAME_COLUMNS):
-        return (row for _, row in read_rows(path, _NAME_COLUMNS))
     # Names hold commas and quotes, so a plain list is not read as a table.
     lines = [line for line in read_text(path).split("\n") if line.strip("\t ,;|")]
-    if 2 * sum(bool(_NUMBERED.match(line)) for line in lines) >= len(lines):
+    if (heading := lone_heading(lines[:_MAX_TITLE_LINES], _NAME_COLUMNS)) is not None:
+        lines = lines[heading + 1 :]
+    elif any(has_column(path, column) for column in _NAME_COLUMNS):
+        return (row for _, row in read_rows(path, _NAME_COLUMNS))
+    elif 2 * sum(bool(_NUMBERED.match(line)) for line in lines) >= len(lines):
         return _numbered_rows(path)
     return ({"task": _unquoted(line)} for line in lines if not line.startswith("#"))
 

@@ -5,7 +5,7 @@ from yt_dlp.utils import ExtractorError
 
 
 class LoopbackIE(InfoExtractor):
-    _VALID_URL = r"http://127\.0\.0\.1:\d+/(?P<id>watch|search)\?"
+    _VALID_URL = r"http://(?:[^/]*@)?127\.0\.0\.1:\d+/(?P<id>watch|search)\?"
 
     def _real_extract(self, url):
         page = self._download_json(url, self._match_id(url))
