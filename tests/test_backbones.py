@@ -196,7 +196,7 @@ def small_resnet(changes=None, **options):
         (small_resnet({"layer1.0.se.fc1.weight": torch.ones(2)}), "se.fc1.weight has no place"),
         (small_resnet({"conv1.weight": torch.ones(4, 1, 7, 7)}), "to have 1 channels"),
         (small_resnet({"bn1.bias": torch.full([4], torch.nan)}), "not finite"),
-        (torch.nn.Linear(2, 2), "more than plain tensors"),
+        (torch.nn.Linear(2, 2), "other things than plain tensors"),
         ([1, 2], "does not hold a network's weights"),
     ],
 )

@@ -33,7 +33,7 @@ def load_tensors(path: Path) -> Any:
         # Files from before PyTorch 1.6 are not zip archives, and cannot be mapped.
         return torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
     except pickle.UnpicklingError as error:
-        raise ModelError(f"{path} is damaged, or holds more than plain tensors") from error
+        raise ModelError(f"{path} is damaged, or holds other things than plain tensors") from error
     except Exception as error:  # damage surfaces as whatever the parser trips over
         raise ModelError(f"{path} is damaged, or is not a PyTorch file") from error
 

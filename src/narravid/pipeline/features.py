@@ -1,5 +1,6 @@
 """The stage that turns a video's frames into feature rows."""
 
+import os
 from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
 from pathlib import Path
@@ -49,6 +50,8 @@ def _frames(job: Job, rate: float, size: tuple[int, int]) -> Iterator[Frame]:
 
 
 def _backbone_rows(job: Job, stream: Stream, hardware: Hardware) -> Iterator[Halves]:
+    # PyTorch reads this as it loads. Threads that spin between layers stall a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     with waiting(f"Loading {stream.encoder}"):
         from narravid.models.backbones.encoder import backbone_encoder
 
