@@ -1,59 +1,97 @@
 """`export`: write a corpus out in one of the formats."""
 
 import logging
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
-from narravid.configuration import refuse_unknown
+from narravid.configuration import checked, given_values, refuse_unknown
 from narravid.corpus import Corpus
-from narravid.errors import NarravidError
+from narravid.errors import CorpusError, NarravidError, Problem
+from narravid.files import PathLike
 from narravid.filtering import SPLITS
+from narravid.formats.exporters.ivqa import write_ivqa
+from narravid.formats.exporters.job import Export
+from narravid.formats.exporters.options import Cutting, Selection
+from narravid.formats.exporters.papers import write_howto100m, write_howtovqa
+from narravid.formats.exporters.per_video import write_npy, write_subtitles
+from narravid.formats.exporters.rows import write_jsonl, write_parquet
+from narravid.formats.exporters.videofolder import write_videofolder
+from narravid.formats.exporters.webdataset import write_webdataset
 from narravid.formats.outputs import OutputFolder
-from narravid.formats.per_video import write_npy, write_subtitles
-from narravid.formats.rows import write_jsonl, write_parquet
 from narravid.records import Video
 
 log = logging.getLogger(__name__)
 
-EXPORTERS: dict[str, Callable[[Corpus, list[Video], OutputFolder], None]] = {
+EXPORTERS: dict[str, Callable[[Export], None]] = {
     "jsonl": write_jsonl,
     "parquet": write_parquet,
     "npy": write_npy,
     "subtitles": write_subtitles,
+    "webdataset": write_webdataset,
+    "videofolder": write_videofolder,
+    "howto100m": write_howto100m,
+    "howtovqa": write_howtovqa,
+    "ivqa": write_ivqa,
 }
 
 
+class Exported(list[Path]):
+    """The files of an export. `failures` says, by id, why a video's clips are missing."""
+
+    def __init__(self, files: Iterable[Path], failures: Mapping[str, Problem]) -> None:
+        super().__init__(files)
+        self.failures = dict(failures)
+
+
 def export(
-    corpus: str | os.PathLike[str],
+    corpus: PathLike,
     format: str,
-    out: str | os.PathLike[str],
+    out: PathLike,
     *,
     split: str | None = None,
-    with_excluded: bool = False,
-) -> list[Path]:
-    """Write into the folder `out`, and return the files written. Each appears whole.
+    config: PathLike | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Exported:
+    """Write into the folder `out`, and return the files. Each appears whole.
 
-    Videos that overlap a benchmark or fail a collection filter are left out by default.
+    `settings` are the fields of `Selection` and `Cutting`. Videos that overlap a benchmark or
+    fail a collection filter are left out by default.
     """
     refuse_unknown("format", [format], EXPORTERS)
+    values = given_values([Selection, Cutting], {}, None, config, settings)
+    selection, cutting = checked(Selection, values), checked(Cutting, values)
     with Corpus.open(corpus) as opened:
-        videos = _select(opened.videos(), split, with_excluded)
+        needs_sightings = selection.min_visibility or cutting.spans == "shown"
+        if needs_sightings and opened.manifest.seeing_stream is None:
+            raise CorpusError(f"{corpus} has no visibility scores: build it with its features")
+        videos = _select(opened.videos(), split, selection)
         try:
-            folder = OutputFolder(Path(out))
-            EXPORTERS[format](opened, videos, folder)
-            return folder.finish()
+            job = Export(
+                opened, videos, split, selection, cutting, OutputFolder(Path(out)), progress
+            )
+            EXPORTERS[format](job)
+            return Exported(job.out.finish(), job.failures)
         except OSError as error:
             raise NarravidError(f"cannot write to {out}: {error.strerror or error}") from error
 
 
-def _select(videos: list[Video], split: str | None, with_excluded: bool) -> list[Video]:
+def _select(videos: list[Video], split: str | None, selection: Selection) -> list[Video]:
     if split is not None:
         refuse_unknown("split", [split], sorted({*SPLITS, *(video.split for video in videos)}))
         videos = [video for video in videos if video.split == split]
-    kept = [video for video in videos if with_excluded or not video.excluded]
+    kept = [video for video in videos if selection.with_excluded or not video.excluded]
     if len(kept) < len(videos):
         log.warning(
             "Left out %d excluded videos; --with-excluded keeps them", len(videos) - len(kept)
         )
-    return kept
+    return _one_of_each(kept) if selection.without_duplicates else kept
+
+
+def _one_of_each(videos: list[Video]) -> list[Video]:
+    """Of each group of copies, the original or, if that is not among the videos, the first."""
+    chosen: dict[str, str] = {}
+    for video in sorted(videos, key=lambda video: video.duplicate_of is not None):
+        chosen.setdefault(video.duplicate_of or video.id, video.id)
+    return [video for video in videos if chosen[video.duplicate_of or video.id] == video.id]

@@ -2,7 +2,9 @@
 
 import json
 import logging
-from collections.abc import Iterator
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -13,6 +15,7 @@ from narravid.files import DRAFT, replacing
 log = logging.getLogger(__name__)
 
 RECEIPT = ".narravid-export"
+UNFINISHED = ".narravid-unfinished"
 
 
 class OutputFolder:
@@ -27,7 +30,12 @@ class OutputFolder:
         self._planned: set[str] = set()
 
     def plan(self, names: list[str]) -> None:
-        """Name every file to come, so that a refusal comes before anything is written."""
+        """Name the files to come, so that a refusal comes before they are written."""
+        self.refuse_foreign(names)
+        self._planned.update(names)
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def refuse_foreign(self, names: Iterable[str]) -> None:
         for name in names:
             path = self.folder / name
             if name not in self._earlier and (path.exists() or path.is_symlink()):
@@ -35,19 +43,52 @@ class OutputFolder:
                     f"{path} is not a file that narravid wrote, or was changed since: "
                     "move it, or export to another folder"
                 )
-        self._planned = set(names)
-        self.folder.mkdir(parents=True, exist_ok=True)
 
     @contextmanager
     def write(self, name: str) -> Iterator[BinaryIO]:
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         with replacing(self.folder / name) as file:
             yield file
             file.flush()
-            with (self.folder / RECEIPT).open("ab") as receipt:
-                receipt.write(_line(name, self.folder / DRAFT))
+            self._note(name, (self.folder / name).with_name(DRAFT))
+
+    def put(self, name: str, content: bytes) -> None:
+        """Write a file, unless an earlier export left it with this content."""
+        if name not in self._earlier or (self.folder / name).read_bytes() != content:
+            with self.write(name) as file:
+                file.write(content)
+
+    def staged(self, name: str) -> Path:
+        """Where a file waits out of sight, across interruptions, until `publish` is called."""
+        path = self.folder / UNFINISHED / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def latest(self, name: str) -> Path | None:
+        """The file as this export or an earlier one has left it."""
+        if (staged := self.folder / UNFINISHED / name).exists():
+            return staged
+        return self.folder / name if name in self._earlier else None
+
+    def publish(self, *, supersedes: Callable[[str], object]) -> None:
+        """Move the planned files into place, and delete the earlier ones that they supersede."""
+        for name in sorted(filter(supersedes, self._earlier - self._planned)):
+            (self.folder / name).unlink(missing_ok=True)
+            self._earlier.remove(name)
+            for folder in Path(name).parents[:-1]:
+                with suppress(OSError):  # It is not empty yet.
+                    (self.folder / folder).rmdir()
+        # An index lies above the files that it lists, and appears after them.
+        for name in sorted(self._planned, key=lambda name: -name.count("/")):
+            if (staged := self.folder / UNFINISHED / name).exists():
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                self._note(name, staged)
+                staged.replace(self.folder / name)
+        shutil.rmtree(self.folder / UNFINISHED, ignore_errors=True)
 
     def finish(self) -> list[Path]:
         """Return the files written."""
+        self.folder.mkdir(parents=True, exist_ok=True)
         with replacing(self.folder / RECEIPT) as receipt:
             for name in sorted(self._earlier | self._planned):
                 receipt.write(_line(name, self.folder / name))
@@ -55,6 +96,10 @@ class OutputFolder:
         if left := sorted(n for n in self._earlier - self._planned if Path(n).suffix in kinds):
             log.warning("%d files of an earlier export remain, such as %s", len(left), left[0])
         return [self.folder / name for name in sorted(self._planned)]
+
+    def _note(self, name: str, draft: Path) -> None:
+        with (self.folder / RECEIPT).open("ab") as receipt:
+            receipt.write(_line(name, draft))
 
 
 def exported_files(folder: Path) -> set[str]:
@@ -75,8 +120,14 @@ def exported_files(folder: Path) -> set[str]:
 
 def is_export(folder: Path) -> bool:
     """Whether a folder holds nothing but exported files."""
-    ours = exported_files(folder)
-    return bool(ours) and {path.name for path in folder.iterdir()} <= {RECEIPT, DRAFT, *ours}
+    if not (ours := exported_files(folder)):
+        return False
+    for parent, folders, files in os.walk(folder):
+        folders[:] = set(folders) - {UNFINISHED}
+        paths = (Path(parent, name) for name in files if name not in (RECEIPT, DRAFT))
+        if any(path.relative_to(folder).as_posix() not in ours for path in paths):
+            return False
+    return True
 
 
 def _line(name: str, path: Path) -> bytes:

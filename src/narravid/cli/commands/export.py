@@ -1,26 +1,33 @@
 """`export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import narravid
 from narravid.cli import show
-from narravid.cli.app import CorpusFolder, Json, app
+from narravid.cli.app import Config, CorpusFolder, Exit, Json, app
+from narravid.cli.flags import with_flags
+from narravid.formats.exporters.options import Cutting, Selection
+
+_FORMATS = "jsonl, parquet, npy, subtitles, webdataset, videofolder, howto100m, howtovqa or ivqa."
 
 
 @app.command(sort_key=40)
+@with_flags({"What is written": Selection, "Clips (webdataset, videofolder)": Cutting})
 def export(
     corpus: CorpusFolder,
-    format: Annotated[str, Parameter(help="jsonl, parquet, npy or subtitles.")],
+    format: Annotated[str, Parameter(help=_FORMATS)],
     out: Annotated[Path, Parameter(help="The folder to write into.")],
     /,
     *,
     split: Annotated[str | None, Parameter(help="Only train, val or test.")] = None,
-    with_excluded: Annotated[bool, Parameter(help="Keep the excluded videos too.")] = False,
+    config: Config = None,
     json: Json = False,
-) -> None:
+    **settings: Any,
+) -> Exit:
     """Write a corpus out for other tools."""
-    files = narravid.export(corpus, format, out, split=split, with_excluded=with_excluded)
+    files = narravid.export(corpus, format, out, split=split, config=config, **settings)
     show.count(files, "Wrote", "file", as_json=json)
+    return Exit.SOME_FAILED if files.failures else Exit.DONE

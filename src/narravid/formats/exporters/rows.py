@@ -9,9 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from narravid.corpus import Corpus
-from narravid.formats.outputs import OutputFolder
-from narravid.records import Video
+from narravid.formats.exporters.job import Export
 
 _TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
 _SPAN = {"id": _TEXT, "video_id": _TEXT, "start": _REAL, "end": _REAL}
@@ -51,29 +49,29 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
 _ROWS_PER_GROUP = 50_000
 
 
-def write_jsonl(corpus: Corpus, videos: list[Video], out: OutputFolder) -> None:
-    out.plan([f"{table}.jsonl" for table in _COLUMNS])
+def write_jsonl(job: Export) -> None:
+    job.out.plan([f"{table}.jsonl" for table in _COLUMNS])
     for table in _COLUMNS:
-        with out.write(f"{table}.jsonl") as file:
-            for row in _rows(corpus, videos, table):
+        with job.out.write(f"{table}.jsonl") as file:
+            for row in _rows(job, table):
                 file.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
 
 
-def write_parquet(corpus: Corpus, videos: list[Video], out: OutputFolder) -> None:
-    out.plan([f"{table}.parquet" for table in _COLUMNS])
+def write_parquet(job: Export) -> None:
+    job.out.plan([f"{table}.parquet" for table in _COLUMNS])
     for table, columns in _COLUMNS.items():
         schema = pa.schema(columns)
-        rows = _rows(corpus, videos, table)
-        with out.write(f"{table}.parquet") as file, pq.ParquetWriter(file, schema) as writer:
+        rows = _rows(job, table)
+        with job.out.write(f"{table}.parquet") as file, pq.ParquetWriter(file, schema) as writer:
             while group := list(islice(rows, _ROWS_PER_GROUP)):
                 writer.write_table(pa.Table.from_pylist(group, schema))
 
 
-def _rows(corpus: Corpus, videos: list[Video], table: str) -> Iterator[dict[str, Any]]:
-    ids = [video.id for video in videos]
+def _rows(job: Export, table: str) -> Iterator[dict[str, Any]]:
+    corpus, ids = job.corpus, [video.id for video in job.videos]
     records: dict[str, Iterable[Any]] = {
-        "videos": videos,
-        "clips": corpus.clips(ids),
+        "videos": job.videos,
+        "clips": job.clips(ids),
         "triplets": corpus.triplets(ids),
         "rejected_triplets": (t for t in corpus.triplets(ids, with_rejected=True) if t.rejection),
     }

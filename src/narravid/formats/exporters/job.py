@@ -1,0 +1,78 @@
+"""What an exporter is given."""
+
+import logging
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from narravid import ledger
+from narravid.configuration import refuse_unknown
+from narravid.corpus import Corpus
+from narravid.errors import Problem
+from narravid.filtering import SPLITS
+from narravid.formats.exporters.options import NO_FEATURES, Cutting, Selection
+from narravid.formats.outputs import OutputFolder
+from narravid.records import Clip, Stream, Video
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Export:
+    """`videos` are those chosen, in order of id. `split` is None unless only one was asked for."""
+
+    corpus: Corpus
+    videos: list[Video]
+    split: str | None
+    selection: Selection
+    cutting: Cutting
+    out: OutputFolder
+    shows_progress: bool
+    # The videos that could not be written, by id.
+    failures: dict[str, Problem] = field(default_factory=dict)
+
+    @property
+    def stream(self) -> Stream | None:
+        if self.selection.features == NO_FEATURES:
+            return None
+        if self.selection.features:
+            return self.stream_named(self.selection.features)
+        return self.corpus.stream if self.corpus.has_features else None
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return (self.split,) if self.split else SPLITS
+
+    def stream_named(self, name: str) -> Stream:
+        streams = {stream.name: stream for stream in self.corpus.manifest.streams}
+        refuse_unknown("features", [name], streams)
+        return streams[name]
+
+    def keeps(self, clip: Clip) -> bool:
+        return (clip.visibility or 0) >= self.selection.min_visibility
+
+    def clips(self, video_ids: Collection[str]) -> Iterator[Clip]:
+        return filter(self.keeps, self.corpus.clips(video_ids))
+
+    def videos_in(self, table: str) -> list[Video]:
+        rows = self.corpus.tables.value_counts(table, "video_id")
+        return [video for video in self.videos if rows[video.id]]
+
+    def with_features(self, videos: list[Video], stream: Stream) -> list[Video]:
+        rows = self.corpus.tables.value_counts(ledger.features_of(stream), "video_id")
+        return leave_out(videos, {v.id for v in videos if not rows[v.id]}, "have no features")
+
+    def publish(self, *patterns: re.Pattern[str]) -> None:
+        """Show the staged files, in place of earlier ones with such names. Group 1 is the split."""
+
+        def is_superseded(name: str) -> bool:
+            matches = (pattern.fullmatch(name) for pattern in patterns)
+            return any(match and self.split in (None, match[1]) for match in matches)
+
+        self.out.publish(supersedes=is_superseded)
+
+
+def leave_out(videos: list[Video], ids: Collection[str], reason: str) -> list[Video]:
+    if ids:
+        log.warning("%d of %d videos %s, and are left out", len(ids), len(videos), reason)
+    return [video for video in videos if video.id not in ids]
