@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from narravid.digests import digest
 from narravid.records import Clip, Sighting, Source, Triplet
@@ -30,13 +31,25 @@ def with_verdict(
     if seen is not None and seen.visibility is not None:
         scores = triplet.scores | {"visibility": seen.visibility}
         triplet = replace(triplet, start=seen.start, end=seen.end, scores=scores)
-    failures = {
-        "answer_not_recovered": triplet.scores.get("round_trip", 1) < filters.min_round_trip,
-        "answer_not_visible": triplet.scores.get("visibility", 1) < filters.min_answer_visibility,
-        "not_looked_at_yet": awaits_look and seen is None,
-    }
+    failures = failed_checks(
+        round_trip=triplet.scores.get("round_trip", 1),
+        visibility=triplet.scores.get("visibility", 1),
+        awaits_look=awaits_look and seen is None,
+        filters=filters,
+    )
     first = next((reason for reason, fails in failures.items() if fails), None)
     return replace(triplet, rejection=triplet.rejection or first)
+
+
+def failed_checks(
+    *, round_trip: Any, visibility: Any, awaits_look: Any, filters: Filters
+) -> dict[str, Any]:
+    """Whether a triplet fails each check, in order. Given arrays, it answers for many."""
+    return {
+        "answer_not_recovered": round_trip < filters.min_round_trip,
+        "answer_not_visible": visibility < filters.min_answer_visibility,
+        "not_looked_at_yet": awaits_look,
+    }
 
 
 def exclusion(

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import cached_property
+from heapq import merge
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -15,6 +16,8 @@ import numpy as np
 
 from narravid import ledger
 from narravid.corpus import locks
+from narravid.corpus.annotations import Annotation, read_annotations
+from narravid.corpus.labels import LabelStore
 from narravid.corpus.manifest import MANIFEST, read_manifest
 from narravid.corpus.tables import SOURCES, Tables, corpus_folder, store_errors
 from narravid.corpus.videos import describe_videos
@@ -25,6 +28,7 @@ from narravid.records import (
     Clip,
     FeatureBlock,
     Halves,
+    Media,
     Sighting,
     Step,
     Stream,
@@ -51,6 +55,7 @@ class Corpus:
         self.manifest = read_manifest(folder)
         self._manifest_time = (folder / MANIFEST).stat().st_mtime_ns
         self.tables = Tables(folder, self.manifest.versions)
+        self.labels = LabelStore(folder)
 
     @classmethod
     @contextmanager
@@ -78,6 +83,14 @@ class Corpus:
     def video_ids(self) -> list[str]:
         return sorted(self.tables.value_counts(SOURCES, "video_id"))
 
+    def groups(self, video_ids: Collection[str] | None, *, size: int) -> Iterator[list[str]]:
+        ids = self.video_ids() if video_ids is None else sorted(video_ids)
+        return (ids[first : first + size] for first in range(0, len(ids), size))
+
+    def footage(self, video_ids: Collection[str]) -> dict[str, str]:
+        """The digest of the file of each video that has been opened."""
+        return {id: m.digest for id, m in self.tables.records(ledger.MEDIA, Media, video_ids)}
+
     def transcript(self, video_id: str) -> Transcript | None:
         for name in (ledger.SUBTITLES, ledger.SPEECH):
             for transcript in self._records(name, Transcript, [video_id]):
@@ -102,9 +115,21 @@ class Corpus:
                 yield triplet
 
     def questions(self, video_ids: Collection[str] | None = None) -> Iterator[Triplet]:
-        """A benchmark's questions, in order of video id. No filter applies to them."""
-        for group in self._groups(video_ids, size=_VIDEOS_AT_ONCE):
-            yield from self._records(ledger.QUESTIONS, Triplet, group)
+        """A benchmark's questions and the finished annotations, by video id. No filter applies."""
+        annotated: dict[str, list[Triplet]] = defaultdict(list)
+        for annotation in self.annotations():
+            if annotation.stage == "finished":
+                annotated[annotation.subject.video_id].append(annotation.as_triplet())
+        for group in self.groups(video_ids, size=_VIDEOS_AT_ONCE):
+            imported = self._records(ledger.QUESTIONS, Triplet, group)
+            own = (question for id in group for question in annotated.pop(id, []))
+            yield from merge(imported, own, key=attrgetter("video_id"))
+
+    def annotations(self) -> list[Annotation]:
+        """The questions that people asked of footage that the corpus holds, as they stand now."""
+        stored = read_annotations(self.labels)
+        held = self.footage({annotation.subject.video_id for annotation in stored})
+        return [a for a in stored if held.get(a.subject.video_id) == a.subject.footage]
 
     def steps(self, video_id: str) -> list[Step]:
         """The steps of a video's task in their order, where a benchmark says when they happen."""
@@ -138,7 +163,7 @@ class Corpus:
     ) -> Iterator[tuple[str, Halves]]:
         """(video id, rows) for each video that has features, in order of id."""
         name = ledger.features_of(stream or self.stream)
-        for group in self._groups(video_ids, size=_FEATURES_AT_ONCE):
+        for group in self.groups(video_ids, size=_FEATURES_AT_ONCE):
             for id, own in groupby(self.tables.records(name, FeatureBlock, group), itemgetter(0)):
                 yield id, np.concatenate([block.rows for _, block in own])
 
@@ -152,17 +177,13 @@ class Corpus:
         """Records with their sightings, which another table holds in the same order."""
         if name not in self.tables:
             return
-        for group in self._groups(video_ids, size=_VIDEOS_AT_ONCE):
+        for group in self.groups(video_ids, size=_VIDEOS_AT_ONCE):
             sightings: dict[str, deque[Sighting]] = defaultdict(deque)
             if stream := self.manifest.seeing_stream:
                 for id, sighting in self.tables.records(sightings_of(stream), Sighting, group):
                     sightings[id].append(sighting)
             for id, record in self.tables.records(name, kind, group):
                 yield record, sightings[id].popleft() if sightings[id] else None
-
-    def _groups(self, video_ids: Collection[str] | None, *, size: int) -> Iterator[list[str]]:
-        ids = self.video_ids() if video_ids is None else sorted(video_ids)
-        return (ids[first : first + size] for first in range(0, len(ids), size))
 
     def _records(self, name: str, kind: type[R], video_ids: Collection[str] | None) -> Iterator[R]:
         return (record for _, record in self.tables.records(name, kind, video_ids))

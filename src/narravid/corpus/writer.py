@@ -13,6 +13,7 @@ import lance
 
 from narravid.corpus import locks, upkeep
 from narravid.corpus.columns import to_batches
+from narravid.corpus.labels import LABELS
 from narravid.corpus.manifest import Manifest, is_corpus, read_manifest, write_manifest
 from narravid.corpus.tables import LEDGER, SOURCES, Tables, corpus_folder, is_among, store_errors
 from narravid.errors import CorpusError
@@ -161,6 +162,6 @@ class CorpusWriter:
 
 def _claim(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    ours = {locks.WRITER_LOCK, locks.READERS_LOCK, DRAFT, ".DS_Store", "lost+found"}
+    ours = {locks.WRITER_LOCK, locks.READERS_LOCK, LABELS, DRAFT, ".DS_Store", "lost+found"}
     if any(path.name not in ours for path in folder.iterdir()) and not is_corpus(folder):
         raise CorpusError(f"{folder} holds other files and is not a corpus: name a new folder")

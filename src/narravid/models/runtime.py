@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -114,4 +115,11 @@ def _compile(path: Path) -> Network:
         "ENABLE_CPU_PINNING": False,  # or every worker would pin itself to the same cores
     }
     compiled = openvino.Core().compile_model(path, "CPU", settings)
-    return lambda *inputs: compiled(inputs)[0]
+    # A compiled model has one request of its own, which refuses a second thread.
+    one_at_a_time = threading.Lock()
+
+    def run(*inputs: NDArray[Any]) -> Any:
+        with one_at_a_time:
+            return compiled(inputs)[0]
+
+    return run

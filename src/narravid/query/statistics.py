@@ -3,12 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from narravid import ledger
 from narravid.corpus import Corpus
+from narravid.corpus.verdicts import triplet_verdicts
 
 _COMMONEST = 10
+_LONGEST_COUNTED = 20
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def clip_statistics(corpus: Corpus, videos: int) -> ClipStatistics:
     for batch in corpus.tables.batches(ledger.CLIPS, columns=["start", "end", "text"]):
         count += len(batch)
         seconds += pc.sum(pc.subtract(batch["end"], batch["start"]), min_count=0).as_py()
-        words += len(batch) + pc.sum(pc.count_substring(batch["text"], " "), min_count=0).as_py()
+        words += _words(batch["text"])
     if stream := corpus.manifest.seeing_stream:
         for batch in corpus.tables.batches(ledger.visibility_of(stream), columns=["visibility"]):
             scores = batch["visibility"].drop_null().to_numpy()
@@ -63,12 +67,11 @@ def triplet_statistics(corpus: Corpus, videos: int) -> TripletStatistics:
     rejected: Counter[str] = Counter()
     answers: Counter[str] = Counter()
     question_words = 0
-    for triplet in corpus.triplets(with_rejected=True):
-        if triplet.rejection:
-            rejected[triplet.rejection] += 1
-        else:
-            answers[triplet.answer.lower()] += 1
-            question_words += len(triplet.question.split())
+    for table in triplet_verdicts(corpus):
+        passed = table.filter(table["rejection"].is_null())
+        rejected.update(_counts(table["rejection"].drop_null()))
+        answers.update(_counts(pc.utf8_lower(passed["answer"])))
+        question_words += _words(passed["question"])
     kept = answers.total()
     return TripletStatistics(
         kept=kept,
@@ -81,6 +84,24 @@ def triplet_statistics(corpus: Corpus, videos: int) -> TripletStatistics:
         answers_over_ten_times=sum(count > 10 for count in answers.values()),
         commonest_answers=dict(answers.most_common(_COMMONEST)),
     )
+
+
+def clip_lengths(corpus: Corpus) -> list[int]:
+    """How many clips last under 1 s, under 2 s, and so on. The last count is of all the rest."""
+    counts = np.zeros(_LONGEST_COUNTED + 1, np.int64)
+    for batch in corpus.tables.batches(ledger.CLIPS, columns=["start", "end"]):
+        seconds = pc.subtract(batch["end"], batch["start"]).to_numpy().round(3)
+        counts += np.bincount(seconds.clip(0, _LONGEST_COUNTED).astype(int), minlength=len(counts))
+    return list(map(int, counts))
+
+
+def _words(texts: pa.Array) -> int:
+    return len(texts) + int(pc.sum(pc.count_substring(texts, " "), min_count=0).as_py())
+
+
+def _counts(values: pa.ChunkedArray) -> dict[str, int]:
+    distinct, counts = pc.value_counts(values).flatten()
+    return dict(zip(distinct.to_pylist(), counts.to_pylist(), strict=True))
 
 
 def _mean(total: float, count: int) -> float:

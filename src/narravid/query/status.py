@@ -45,32 +45,35 @@ class Status:
 def status(corpus: str | os.PathLike[str]) -> Status:
     """Count and measure a corpus's records, and list its failures with their causes."""
     with Corpus.open(corpus) as opened:
-        videos = opened.videos()
-        statuses = Counter(video.status for video in videos)
-        clips = clip_statistics(opened, len(videos))
-        triplets = triplet_statistics(opened, len(videos))
-        troubled = [video for video in videos if video.problems]
-        return Status(
-            videos=len(videos),
-            by_status={name: statuses[name] for name in get_args(VideoStatus)},
-            hours=sum(video.duration or 0 for video in videos) / 3600,
-            clips=clips.count,
-            triplets=triplets.kept,
-            languages=_tally(video.language for video in videos),
-            splits=_tally(video.split for video in videos),
-            duplicates=sum(video.duplicate_of is not None for video in videos),
-            excluded=_tally(video.excluded for video in videos),
-            clip_statistics=clips,
-            triplet_statistics=triplets,
-            encoder=opened.stream.encoder if opened.has_features else None,
-            settings=opened.manifest.settings,
-            failures=[video for video in videos if video.status == "failed"],
-            warnings=[v for v in troubled if v.status != "failed" and not _is_put_off(v)],
-            pending=[video for video in troubled if _is_put_off(video)],
-            not_downloaded=_tally(
-                p.cause for video in troubled for p in video.problems if p.cause in _OF_DOWNLOADS
-            ),
-        )
+        return status_of(opened, opened.videos())
+
+
+def status_of(corpus: Corpus, videos: list[Video]) -> Status:
+    statuses = Counter(video.status for video in videos)
+    clips = clip_statistics(corpus, len(videos))
+    triplets = triplet_statistics(corpus, len(videos))
+    troubled = [video for video in videos if video.problems]
+    return Status(
+        videos=len(videos),
+        by_status={name: statuses[name] for name in get_args(VideoStatus)},
+        hours=sum(video.duration or 0 for video in videos) / 3600,
+        clips=clips.count,
+        triplets=triplets.kept,
+        languages=_tally(video.language for video in videos),
+        splits=_tally(video.split for video in videos),
+        duplicates=sum(video.duplicate_of is not None for video in videos),
+        excluded=_tally(video.excluded for video in videos),
+        clip_statistics=clips,
+        triplet_statistics=triplets,
+        encoder=corpus.stream.encoder if corpus.has_features else None,
+        settings=corpus.manifest.settings,
+        failures=[video for video in videos if video.status == "failed"],
+        warnings=[v for v in troubled if v.status != "failed" and not _is_put_off(v)],
+        pending=[video for video in troubled if _is_put_off(video)],
+        not_downloaded=_tally(
+            p.cause for video in troubled for p in video.problems if p.cause in _OF_DOWNLOADS
+        ),
+    )
 
 
 def _is_put_off(video: Video) -> bool:
