@@ -25,11 +25,12 @@ def read_frames(path: Path, choose: Callable[[int], Sequence[int]]) -> list[Pict
         video = open_decoder(container, path)
         if is_cut_short(path):
             raise InputError(Cause.TRUNCATED, "the file is cut off")
-        if not (container.format.name.startswith("mov") and video.frames and video.duration):
+        rate, tick = video.guessed_rate or video.average_rate, video.time_base
+        if not (container.format.name.startswith("mov") and video.frames and rate and tick):
             raise InputError(Cause.UNSUPPORTED_CODEC, "it is not an MP4 that counts its frames")
         numbers = choose(video.frames)
         converter, orientation, pictures = VideoReformatter(), None, {}
-        for number, frame in _decode(container, video, set(numbers)):
+        for number, frame in _decode(container, video, set(numbers), float(1 / rate / tick)):
             orientation = orientation or Orientation.of(frame)
             settle_colour_tags(frame)
             pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
@@ -41,10 +42,9 @@ def read_frames(path: Path, choose: Callable[[int], Sequence[int]]) -> list[Pict
 
 
 def _decode(
-    container: InputContainer, video: VideoStream, wanted: set[int]
+    container: InputContainer, video: VideoStream, wanted: set[int], ticks_per_frame: float
 ) -> Iterator[tuple[int, av.VideoFrame]]:
     decoder, first = video.codec_context, video.start_time or 0
-    ticks_per_frame = (video.duration or 0) / video.frames
     can_skip, unsent = marks_unreferenced_frames(decoder), set(wanted)
 
     def number_of(stamp: int | None) -> int:
