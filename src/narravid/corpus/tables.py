@@ -23,6 +23,7 @@ SOURCES = "sources"
 LEDGER = "ledger"
 
 _BATCH_BYTES = 4 * 2**20
+_TRICKLE_ROWS = 16
 _BYTES_SORTED_AT_ONCE = 32 * 2**20
 
 
@@ -53,7 +54,12 @@ class Tables:
         self.versions[name] = dataset.version
 
     def batches(
-        self, name: str, video_ids: Collection[str] | None = None, columns: list[str] | None = None
+        self,
+        name: str,
+        video_ids: Collection[str] | None = None,
+        columns: list[str] | None = None,
+        *,
+        max_rows: int | None = None,
     ) -> Iterator[pa.RecordBatch]:
         if name not in self:
             return
@@ -61,6 +67,7 @@ class Tables:
             scanner = self[name].scanner(
                 columns,
                 is_among(video_ids),
+                batch_size=max_rows,
                 batch_size_bytes=_BATCH_BYTES,
                 batch_readahead=2,
                 fragment_readahead=2,
@@ -68,19 +75,19 @@ class Tables:
             )
             yield from scanner.to_batches()
 
-    def scan(
-        self, name: str, kind: type[R], video_ids: Collection[str] | None = None
-    ) -> Iterator[tuple[str, R]]:
-        """(video id, record) pairs in any order, of which only a few are held at a time."""
-        for batch in self.batches(name, video_ids):
-            yield from from_table(batch, kind)
+    def trickle(self, name: str, kind: type[R], video_id: str) -> Iterator[R]:
+        """One video's large records, in any order and a few at a time."""
+        # Given only a size in bytes, Lance fetches all the rows that match and then cuts them up.
+        for batch in self.batches(name, [video_id], max_rows=_TRICKLE_ROWS):
+            yield from (record for _, record in from_table(batch, kind))
 
     def records(
         self, name: str, kind: type[R], video_ids: Collection[str] | None = None
     ) -> Iterator[tuple[str, R]]:
         """(video id, record) pairs: the whole table's in any order, or some videos' in order."""
         if video_ids is None:
-            yield from self.scan(name, kind)
+            for batch in self.batches(name):
+                yield from from_table(batch, kind)
             return
         for batches in self._whole_videos(name, sorted(set(video_ids))):
             yield from _in_order(batches, kind)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -24,6 +25,7 @@ from narravid.records import Source, Stream
 R = TypeVar("R")
 
 _COMMITS_BETWEEN_TIDYING = 100
+_WRITE_BUFFER_BYTES = 2 * 2**20
 
 
 class CorpusWriter:
@@ -140,16 +142,15 @@ class CorpusWriter:
         if table is not None and self.tables.count(name, changes.keys()):
             table.delete(is_among(changes.keys()))
         if (rows := to_batches(changes)) is not None:
+            write = partial(lance.write_dataset, rows, data_cache_bytes=_WRITE_BUFFER_BYTES)
             if table is not None:
                 if gained := [
                     field for field in rows.schema if field.name not in table.schema.names
                 ]:
                     table.add_columns(gained)
-                table = lance.write_dataset(rows, table, mode="append")
+                table = write(table, mode="append")
             else:
-                table = lance.write_dataset(
-                    rows, self.tables.path(name), data_storage_version="2.1"
-                )
+                table = write(self.tables.path(name), data_storage_version="2.1")
                 if name == CLIPS:
                     upkeep.index_text(table)
         if table is not None:

@@ -140,7 +140,7 @@ class Runner:
         row_files = {}
         for name, kind in stage.needs.items():
             if kind is FeatureBlock:
-                blocks = (block for _, block in tables.scan(name, kind, [video_id]))
+                blocks = tables.trickle(name, kind, video_id)
                 row_files[name] = RowFile.write(scratch / name, blocks)
             else:
                 inputs[name] += (record for _, record in tables.records(name, kind, [video_id]))
