@@ -42,6 +42,8 @@ class CorpusWriter:
         for video_id, entry in self.tables.records(LEDGER, Entry):
             self.ledger[video_id][entry.stage] = entry
         self._changes: dict[str, dict[str, Iterable[Any]]] = defaultdict(dict)
+        # The videos whose rows in a stage's table go. A large table is slow to search for others.
+        self._dropped: dict[str, set[str]] = defaultdict(set)
         self._commits = 0
         self._numbers = count(1 + max((s.number for s in self.sources.values()), default=0))
 
@@ -113,6 +115,7 @@ class CorpusWriter:
                 self._write(name, changes)
             self._save_manifest()
         self._changes.clear()
+        self._dropped.clear()
         self._commits += 1
         if self._commits % _COMMITS_BETWEEN_TIDYING == 0:
             self.tidy()
@@ -135,12 +138,14 @@ class CorpusWriter:
         for stage in stages:
             if (entry := entries.pop(stage, None)) and entry.result:
                 self._changes[stage][video_id] = []
+                self._dropped[stage].add(video_id)
         self._changes[LEDGER][video_id] = list(entries.values())
 
     def _write(self, name: str, changes: dict[str, Iterable[Any]]) -> None:
         table = self.tables.get(name)
-        if table is not None and self.tables.count(name, changes.keys()):
-            table.delete(is_among(changes.keys()))
+        outdated = changes.keys() if name in (SOURCES, LEDGER) else self._dropped[name]
+        if table is not None and outdated and self.tables.count(name, outdated):
+            table.delete(is_among(outdated))
         if (rows := to_batches(changes)) is not None:
             write = partial(lance.write_dataset, rows, data_cache_bytes=_WRITE_BUFFER_BYTES)
             if table is not None:

@@ -77,7 +77,7 @@ class FeatureIntake:
                 f"{rows.origin}"
             )
         # One row may be pooled over a clip of any length.
-        known = self._writer.sources[id].features_duration or 1.0
+        known = self._writer.sources[id].features_duration or max(1.0, 1 / stream.rows_per_second)
         seconds = rows.count / stream.rows_per_second if rows.count > 1 else known
         state_facts(self._writer, Source(id, features_duration=seconds))
         values = rows.read(normalise=stream.is_image_text)
@@ -91,6 +91,8 @@ class FeatureIntake:
         ids = [id for id, rows in by_video.items() if rows.count not in silent]
         opened = writer.records(MEDIA, Media, (id for id in ids if writer.sources[id].file))
         lengths = {id: writer.sources[id].stated_duration or 0.0 for id in ids}
+        if "ivqa" in writer.manifest.benchmarks:  # whose spans fit whole videos or clips, not both
+            lengths = {id: writer.sources[id].features_duration or 0.0 for id in ids}
         lengths |= {id: media.shape.duration for id, own in opened.items() for media in own}
         rates = [by_video[id].count / s for id, s in lengths.items() if s * rate >= _TELLING_ROWS]
         if not rates:

@@ -27,7 +27,11 @@ def sight_answers(job: Job, *, stream: Stream, hardware: Hardware) -> Iterator[S
     triplets: list[Triplet] = job.inputs[TRIPLETS]
     if not (triplets and (footage := _footage(job, stream, hardware))):
         return (Sighting(None, triplet.start, triplet.end) for triplet in triplets)
-    sentences = [Clip(t.video_id, t.start, t.end, t.sentence or t.question, "en") for t in triplets]
+    # An imported triplet that ends at 0 is about the whole video.
+    sentences = [
+        Clip(t.video_id, t.start, t.end or job.shape.duration, t.sentence or t.question, "en")
+        for t in triplets
+    ]
     seen = dict(zip(job.inputs[CLIPS], job.inputs[visibility_of(stream)], strict=True))
     # Where the clips are subtitle lines, the sentences have not been looked for yet.
     unseen = [sentence for sentence in dict.fromkeys(sentences) if sentence not in seen]

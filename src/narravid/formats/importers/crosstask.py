@@ -106,11 +106,7 @@ def _read_tasks(path: Path) -> Iterator[tuple[str, _Task]]:
 
 def _read_steps(path: Path, video_id: str, task: _Task) -> tuple[Step, ...]:
     # In some videos none of the steps happens.
-    rows = (
-        sorted(parse_cells(_Annotation, path), key=lambda row: row.start)
-        if path.stat().st_size
-        else []
-    )
+    rows = sorted(parse_cells(_Annotation, path, may_be_empty=True), key=lambda row: row.start)
     if (last := max((row.step for row in rows), default=0)) > len(task.steps):
         raise NarravidError(f"cannot import {path}: it has a step {last}, of {len(task.steps)}")
     return tuple(

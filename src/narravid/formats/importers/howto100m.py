@@ -30,6 +30,7 @@ from narravid.formats.importers.values import (
 from narravid.limits import MAX_SIDECAR_BYTES
 from narravid.records import Cue, Source, Transcript
 
+_LISTS = "howto100m*.csv"
 # Those that keep the stop words come first.
 _CAPTION_FILES = (
     *("raw_caption_superclean.json", "raw_caption.json", "caption*_with_stopwords.pkl"),
@@ -57,14 +58,14 @@ def read_howto100m(path: Path) -> Iterator[ImportedVideo]:
     if not path.is_dir():
         yield from _read_file(path)
         return
-    lists = files_in(path, "howto100m*.csv")
-    for file in lists:
+    for file in files_in(path, _LISTS):
         yield from _read_file(file)
     if files_in(path, " ".join(_CAPTION_FILES)):
         for file in choose(path, *_CAPTION_FILES):
             yield from _read_file(file)
     else:
-        tables = (file for file in sorted(path.rglob("[!.]*.csv")) if _is_captions(file))
+        others = files_in(path, f"{_LISTS} *task_ids.csv s3d_features*.csv")
+        tables = sorted(set(path.rglob("[!.]*.csv")).difference(others))
         yield from _videos(path, ((file.stem, _read_table(file, file)) for file in tables))
 
 
@@ -102,13 +103,9 @@ def _parallel_lists(entries: Iterable[tuple[str, object]]) -> _Lines:
         yield id, list(starmap(Cue, rows))
 
 
-def _is_captions(path: Path) -> bool:
-    """One that is named for a video must be. Others may be lists."""
-    return bool(youtube_id(path.stem)) or has_column(path, "text")
-
-
 def _read_table(path: Path, name: Path | str) -> list[Cue]:
-    with reading(name):
+    lines = []
+    with reading(name, may_be_empty=True):
         lines = [parse(_Line, row, f"line {line}") for line, row in read_rows(path, "text")]
     return [Cue(line.start, line.end, line.text) for line in lines]
 

@@ -72,7 +72,10 @@ class _Window:
                 raise too_deep() from None
             except ValueError as error:
                 fault = self._invalid(getattr(error, "msg", error), getattr(error, "pos", 0))
-                if len(self._text) - self._position > MAX_SIDECAR_BYTES or not self._grow():
+                if len(self._text) - self._position > MAX_SIDECAR_BYTES:
+                    limit = f"or an entry is larger than {MAX_SIDECAR_BYTES // 2**20} MB"
+                    raise damaged(f"{fault.problem.message}, {limit}") from error
+                if not self._grow():
                     raise fault from error
             else:
                 self._position = end

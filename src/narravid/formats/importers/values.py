@@ -71,11 +71,12 @@ def damaged(message: str) -> InputError:
 
 
 @contextmanager
-def reading(path: Path | str) -> Iterator[None]:
+def reading(path: Path | str, *, may_be_empty: bool = False) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise NarravidError(f"cannot import {path}: {error.problem.message}") from error
+        if not (may_be_empty and error.problem.cause is Cause.EMPTY_FILE):
+            raise NarravidError(f"cannot import {path}: {error.problem.message}") from error
 
 
 def parse(kind: type[M], value: object, place: object = "") -> M:
@@ -97,10 +98,10 @@ def parse_rows(kind: type[M], path: Path, key: str = "video_id") -> Iterator[M]:
             yield parse(kind, row, f"line {line}")
 
 
-def parse_cells(kind: type[M], path: Path) -> Iterator[M]:
+def parse_cells(kind: type[M], path: Path, *, may_be_empty: bool = False) -> Iterator[M]:
     """The rows of a table without a header, whose columns are the fields in their order."""
     names = list(kind.model_fields)
-    with reading(path):
+    with reading(path, may_be_empty=may_be_empty):
         for line, cells in read_cells(path):
             if len(cells) > len(names):
                 raise damaged(f"line {line} has {len(cells)} cells, not {len(names)}")
