@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 import torch
-from support import clips_of, videos_of
+from support import clips_of, videos_of, work_done
 from synthetic import write_video
 
 import narravid
@@ -149,7 +149,7 @@ def test_a_pickle_runs_no_code(load, tmp_path):
 
     with pytest.raises(narravid.NarravidError, match=r"holds _?io\.open, and only containers"):
         load("howtovqa", {"howtovqa.pkl": {PLUMS: np.array([Trap()])}})
-    with pytest.raises(narravid.NarravidError, match="more than plain tensors"):
+    with pytest.raises(narravid.NarravidError, match="than plain tensors"):
         load("features", {"s3d.pth": {PLUMS: Trap()}}, encoder="s3d")
     assert not (tmp_path / "sprung").exists()
 
@@ -363,7 +363,7 @@ def test_a_faulty_file_is_refused_by_name_and_place(load, corpus, format, files,
 )
 def test_the_real_files(real_data, corpus, format, path, splits, records):
     status = narravid.import_(corpus, format, real_data / path)
-    assert (status.splits, status.clips + len(read(corpus, "questions"))) == (splits, records)
+    assert (status.splits, status.clips + status.questions) == (splits, records)
 
 
 def test_how2qa_s_real_file_keeps_every_row_and_hides_the_answer(real_data, corpus):
@@ -372,3 +372,9 @@ def test_how2qa_s_real_file_keeps_every_row_and_hides_the_answer(real_data, corp
     assert (len(questions), sum("None" in q.choices for q in questions)) == (2852, 5)
     places = Counter(q.choices.index(q.answer) for q in questions)
     assert places == {0: 697, 1: 679, 2: 724, 3: 752}
+
+
+def test_a_build_starts_no_worker_for_videos_without_files(load, corpus, quick, capsys):
+    load("msvd-qa", {"train_qa.json": [{"video_id": 1, "question": "who?", "answer": "man"}]})
+    status = narravid.build([], corpus, encoder=quick["encoder"], skip="speech,qa")
+    assert (status.by_status["ok"], work_done(capsys)) == (1, {})

@@ -41,6 +41,7 @@ def status(result: "Status", *, as_json: bool) -> None:
         f"once, {triplets.answers_over_ten_times:,} more than ten times",
         "  commonest": ", ".join(f"{a} ({n:,})" for a, n in triplets.commonest_answers.items()),
         "  rejected": listing(triplets.rejected),
+        "Questions": result.questions and f"{result.questions:,}",
     }
     table(rows)
     troubles("Failures", _causes(result.failures), "red")

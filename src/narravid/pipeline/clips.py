@@ -13,7 +13,7 @@ from narravid.records import Clip, Cue, Transcript
 from narravid.runner.stage import Job
 
 # The origins of transcripts whose cues are whole sentences already.
-READY_CUT = ("captions", "segments")
+_READY_CUT = ("captions", "segments")
 
 
 def line_clips(job: Job) -> Iterator[Clip]:
@@ -28,7 +28,7 @@ def sentence_clips(
     """`model` is a punctuator's name, or None for our own, which knows English only."""
     duration = job.shape.duration or math.inf
     for transcript in _transcripts(job):
-        if transcript.origin in READY_CUT:
+        if transcript.origin in _READY_CUT:
             yield from line_clips(job)
             return
         words = timed_words(transcript.cues, duration)
@@ -38,6 +38,10 @@ def sentence_clips(
             words, duration, max_pause_seconds=max_pause_seconds, max_seconds=max_seconds
         ):
             yield Clip(job.source.id, cue.start, cue.end, cue.text, transcript.language)
+
+
+def needs_cutting(job: Job) -> bool:
+    return any(transcript.origin not in _READY_CUT for transcript in _transcripts(job))
 
 
 def _lines(transcript: Transcript, duration: float) -> Iterable[Cue]:

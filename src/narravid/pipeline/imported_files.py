@@ -56,7 +56,7 @@ def attach_files(writer: CorpusWriter, found: Sequence[FoundVideo]) -> None:
         if (id := names.id_of(video.path.stem)) and writer.sources[id].file is None
     }
     for id, video in without_whole_videos(writer, files).items():
-        registry._update(writer.sources[id], video)
+        registry.attach(id, video)
 
 
 def _aliases(source: Source) -> Iterator[str]:

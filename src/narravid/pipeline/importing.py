@@ -20,7 +20,6 @@ from narravid.pipeline.imported_features import feature_stream
 from narravid.pipeline.imported_files import attach_files
 from narravid.pipeline.intake import Intake, in_portions
 from narravid.pipeline.plan import plan_after_import
-from narravid.pipeline.shortcut import finish_here
 from narravid.query.status import Status, status
 from narravid.runner.run import Runner
 from narravid.settings import Filters, RunOptions, Settings
@@ -63,9 +62,7 @@ def import_(
             attach_files(writer, found)
         stream = next(reversed(writer.manifest.streams), None)
         runner = Runner(writer, available_cores(), RunOptions().deadline_seconds, progress)
-        stages = plan_after_import(settings, stream)
-        finish_here(writer, stages, writer.sources)
-        runner.run(stages)
+        runner.run(plan_after_import(settings, stream))
         if videos:
             count_from_clips(writer)
         if stream:

@@ -15,7 +15,9 @@ from narravid.pipeline.imported_features import FeatureIntake
 from narravid.pipeline.imported_files import KnownNames
 from narravid.pipeline.plan import plan_after_import
 from narravid.pipeline.registry import state_facts
-from narravid.pipeline.shortcut import finish_here
+from narravid.runner.backlog import pending_videos
+from narravid.runner.run import expect
+from narravid.runner.shortcut import run_here
 from narravid.runner.stage import result_of
 from narravid.settings import Settings
 
@@ -67,10 +69,8 @@ class Intake:
     def store(self, portions: Iterable[list[ImportedVideo]], *, shows_progress: bool) -> None:
         last_line = time.monotonic()
         for portion in portions:
-            ids = self._store_portion(portion)
-            stream = next(reversed(self._writer.manifest.streams), None)
-            if ids:
-                finish_here(self._writer, plan_after_import(self._settings, stream), ids)
+            if ids := self._store_portion(portion):
+                self._finish(ids)
             if shows_progress and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
                 last_line = time.monotonic()
                 log.info("Importing: %s so far", self._summary())
@@ -118,6 +118,15 @@ class Intake:
         ids = list(dict.fromkeys(video.source.id for video in kept))
         self._stored.update(ids)
         return ids
+
+    def _finish(self, video_ids: list[str]) -> None:
+        """Make clips and moments while the records are at hand, and commit them all."""
+        writer = self._writer
+        stages = plan_after_import(self._settings, next(reversed(writer.manifest.streams), None))
+        expect(writer, stages)
+        for stage in stages:
+            run_here(writer, stage, pending_videos(writer, stage, video_ids))
+        writer.commit()
 
     def _store_records(self, video: ImportedVideo) -> None:
         writer, source = self._writer, video.source

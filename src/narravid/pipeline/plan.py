@@ -18,7 +18,7 @@ from narravid.ledger import (
 )
 from narravid.models.checkpoints import identity
 from narravid.models.hardware import Hardware
-from narravid.pipeline.clips import line_clips, sentence_clips
+from narravid.pipeline.clips import line_clips, needs_cutting, sentence_clips
 from narravid.pipeline.features import encode_frames
 from narravid.pipeline.moments import index_moments
 from narravid.pipeline.probe import read_media
@@ -27,7 +27,7 @@ from narravid.pipeline.speech import recognise_speech
 from narravid.pipeline.subtitles import read_best_subtitles
 from narravid.pipeline.triplets import generator_recipe, write_triplets
 from narravid.records import Clip, FeatureBlock, Media, Sighting, Stream, Transcript, Triplet
-from narravid.runner.stage import Stage
+from narravid.runner.stage import Job, Stage
 from narravid.settings import AUTO, BUILT_IN, RunOptions, Settings
 
 _NARRATION = {MEDIA: Media, SUBTITLES: Transcript, SPEECH: Transcript}
@@ -68,6 +68,10 @@ def _language(settings: Settings) -> str | None:
     return None if settings.language == AUTO else settings.language
 
 
+def _has_records(table: str, job: Job) -> bool:
+    return bool(job.inputs[table])
+
+
 def _opening(settings: Settings) -> Iterator[Stage]:
     yield Stage(MEDIA, "Opening", read_media, digest())
     run = partial(read_best_subtitles, language=_language(settings))
@@ -94,7 +98,7 @@ def _sentences(name: str, settings: Settings, hardware: Hardware) -> Stage:
         sentence_clips, model=model, max_pause_seconds=pause, max_seconds=length, hardware=hardware
     )
     recipe = digest(model and identity(model), pause, length, settings.precision)
-    return Stage(name, "Sentences", run, recipe, _NARRATION)
+    return Stage(name, "Sentences", run, recipe, _NARRATION, runs_model=needs_cutting)
 
 
 def _features(stream: Stream, settings: Settings, hardware: Hardware) -> Stage:
@@ -114,7 +118,8 @@ def _moments(stream: Stream) -> Stage:
 def _visibility(stream: Stream, settings: Settings, hardware: Hardware) -> Stage:
     run = partial(sight_clips, stream=stream, hardware=hardware)
     recipe = digest(settings.precision)
-    return Stage(visibility_of(stream), "Visibility", run, recipe, _clips_and_rows(stream))
+    needs, looks = _clips_and_rows(stream), partial(_has_records, features_of(stream))
+    return Stage(visibility_of(stream), "Visibility", run, recipe, needs, runs_model=looks)
 
 
 def _triplets(sentences: str, settings: Settings, options: RunOptions, hardware: Hardware) -> Stage:
@@ -126,10 +131,19 @@ def _triplets(sentences: str, settings: Settings, options: RunOptions, hardware:
     )
     # One worker keeps the requests to a server within their bound.
     workers = 1 if settings.generator == "server" else None
-    return Stage(TRIPLETS, "Questions", run, recipe, {sentences: Clip}, max_workers=workers)
+    return Stage(
+        TRIPLETS,
+        "Questions",
+        run,
+        recipe,
+        {sentences: Clip},
+        max_workers=workers,
+        runs_model=partial(_has_records, sentences),
+    )
 
 
 def _answers(stream: Stream, settings: Settings, hardware: Hardware) -> Stage:
     run = partial(sight_answers, stream=stream, hardware=hardware)
     needs = _clips_and_rows(stream) | {TRIPLETS: Triplet, visibility_of(stream): Sighting}
-    return Stage(answers_of(stream), "Answers", run, digest(settings.precision), needs)
+    recipe, looks = digest(settings.precision), partial(_has_records, features_of(stream))
+    return Stage(answers_of(stream), "Answers", run, recipe, needs, runs_model=looks)

@@ -11,6 +11,8 @@ from narravid.runner.stage import Job
 def recognise_speech(
     job: Job, *, model: str, language: str | None, hardware: Hardware
 ) -> Iterator[Transcript]:
+    if job.source.file is None:
+        return
     # These are slow to import, and the driver and most builds have no use for them.
     from narravid.models.whisper import whisper
     from narravid.narration.speech import recognise

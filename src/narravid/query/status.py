@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from narravid.corpus import Corpus
 from narravid.errors import Cause
+from narravid.ledger import QUESTIONS
 from narravid.query.statistics import (
     ClipStatistics,
     TripletStatistics,
@@ -26,6 +27,8 @@ class Status:
     hours: float
     clips: int
     triplets: int
+    # A benchmark's own.
+    questions: int
     languages: dict[str, int]
     splits: dict[str, int]
     duplicates: int
@@ -59,6 +62,7 @@ def status_of(corpus: Corpus, videos: list[Video]) -> Status:
         hours=sum(video.duration or 0 for video in videos) / 3600,
         clips=clips.count,
         triplets=triplets.kept,
+        questions=corpus.tables.count(QUESTIONS),
         languages=_tally(video.language for video in videos),
         splits=_tally(video.split for video in videos),
         duplicates=sum(video.duplicate_of is not None for video in videos),

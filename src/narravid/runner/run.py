@@ -15,17 +15,19 @@ from narravid.corpus import CorpusWriter
 from narravid.errors import InputError
 from narravid.ledger import MEDIA, Entry
 from narravid.records import FeatureBlock, Media
+from narravid.runner.backlog import (
+    LONG_VIDEO_SECONDS,
+    VIDEO_SECONDS_IN_MEMORY,
+    in_groups,
+    pending_videos,
+)
 from narravid.runner.pool import Pool
 from narravid.runner.progress import Progress
+from narravid.runner.shortcut import run_here
 from narravid.runner.spool import RowFile
 from narravid.runner.stage import Job, Outcome, Stage, perform
 
 _SECONDS_BETWEEN_COMMITS = 10
-# Records are read and held for about this much video at a time.
-_VIDEO_SECONDS_IN_MEMORY = 2 * 3600
-_VIDEOS_PER_READ = 256
-# A longer video's rows and records go to and from its worker in files.
-_LONG_VIDEO_SECONDS = 45 * 60
 _VIDEO_SECONDS_PER_DEADLINE = 6
 # Less video than this is done before another worker would have started.
 _VIDEO_SECONDS_PER_WORKER = 60
@@ -45,27 +47,12 @@ class Runner:
         expect(self.corpus, stages)
         with self.corpus.tables.scratch_space(), Pool(self.max_workers) as pool:
             for stage in stages:
-                pending = self._pending(stage)
+                pending = pending_videos(self.corpus, stage, self.corpus.ledger)
+                pending = run_here(self.corpus, stage, pending)
                 self.corpus.commit()
                 if pending:
                     self._run_stage(stage, self._lengths(stage, pending), pool)
         self.corpus.tidy()
-
-    def _pending(self, stage: Stage) -> list[str]:
-        recipes = self.corpus.manifest.recipes
-        awaited = [name for name in self.corpus.manifest.needs[stage.name] if name in recipes]
-        pending = []
-        for video_id, entries in self.corpus.ledger.items():
-            own = entries.get(stage.name)
-            if own and own.follows(stage.recipe) and not own.is_worth_retrying:
-                continue
-            if not all(_is_done(entries.get(name), recipes[name]) for name in awaited):
-                continue
-            if stage.unless and entries[stage.unless].result:
-                self.corpus.store(video_id, Entry(stage.name, stage.recipe, result=""), [])
-            else:
-                pending.append(video_id)
-        return pending
 
     def _lengths(self, stage: Stage, video_ids: list[str]) -> dict[str, float]:
         """Seconds of each video, longest first, so that no long one is left running alone."""
@@ -116,15 +103,15 @@ class Runner:
                         self.corpus.commit()
                         shutil.rmtree(job.scratch)
                 is_due = time.monotonic() - last_commit > _SECONDS_BETWEEN_COMMITS
-                if uncommitted and (is_due or uncommitted > _VIDEO_SECONDS_IN_MEMORY):
+                if uncommitted and (is_due or uncommitted > VIDEO_SECONDS_IN_MEMORY):
                     self.corpus.commit()
                     last_commit, uncommitted = time.monotonic(), 0.0
                 progress.tick()
 
     def _jobs(self, stage: Stage, lengths: dict[str, float]) -> Iterator[Job]:
-        short = {id: length for id, length in lengths.items() if length <= _LONG_VIDEO_SECONDS}
+        short = {id: length for id, length in lengths.items() if length <= LONG_VIDEO_SECONDS}
         yield from (self._long_job(stage, id) for id in lengths if id not in short)
-        for group in _groups(short):
+        for group in in_groups(short):
             inputs: dict[str, dict[str, list[Any]]] = defaultdict(
                 lambda: {name: [] for name in stage.needs}
             )
@@ -170,24 +157,7 @@ def expect(corpus: CorpusWriter, stages: Sequence[Stage]) -> None:
     corpus.manifest.needs |= {s.name: (*s.needs, *filter(None, [s.unless])) for s in stages}
 
 
-def _is_done(entry: Entry | None, recipe: str) -> bool:
-    return entry is not None and entry.follows(recipe) and not entry.failed
-
-
 def _useful_workers(lengths: dict[str, float]) -> int:
     total = sum(lengths.values())
     # Where one video outweighs the rest, fewer workers with more threads each finish sooner.
     return min(round(total / max(lengths.values())), math.ceil(total / _VIDEO_SECONDS_PER_WORKER))
-
-
-def _groups(lengths: dict[str, float]) -> Iterator[list[str]]:
-    group: list[str] = []
-    seconds = 0.0
-    for video_id, length in lengths.items():
-        group.append(video_id)
-        seconds += length
-        if seconds >= _VIDEO_SECONDS_IN_MEMORY or len(group) == _VIDEOS_PER_READ:
-            yield group
-            group, seconds = [], 0.0
-    if group:
-        yield group

@@ -68,6 +68,8 @@ class Stage:
     # A stage whose records, where it has any, leave this one nothing to do.
     unless: str | None = None
     max_workers: int | None = None
+    # Whether it loads a model for a video without a file. If not, that video needs no worker.
+    runs_model: Callable[[Job], bool] | None = None
 
 
 @dataclass(frozen=True)

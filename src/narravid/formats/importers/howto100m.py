@@ -29,6 +29,7 @@ from narravid.formats.importers.values import (
 )
 from narravid.limits import MAX_SIDECAR_BYTES
 from narravid.records import Cue, Source, Transcript
+from narravid.sources.lists import read_video_list
 
 _LISTS = "howto100m*.csv"
 # Those that keep the stop words come first.
@@ -81,8 +82,6 @@ def _read_file(path: Path) -> Iterator[ImportedVideo]:
             case _ if has_column(path, "text"):
                 yield from _videos(path, iter([(path.stem, _read_table(path, path))]))
             case _:
-                from narravid.sources.lists import read_video_list
-
                 yield from map(ImportedVideo, read_video_list(path))
 
 
