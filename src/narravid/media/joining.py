@@ -3,14 +3,17 @@
 import heapq
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import av
-from av.container import OutputContainer
+from av.container import InputContainer, OutputContainer
 from av.stream import Stream
 
 from narravid.errors import Cause, InputError
 from narravid.media.files import audio_stream, open_media, video_stream
 from narravid.media.integrity import is_cut_short
+
+_Packet: TypeAlias = "av.Packet[Stream]"
 
 
 def join(picture: Path, sound: Path, target: Path) -> None:
@@ -22,21 +25,21 @@ def join(picture: Path, sound: Path, target: Path) -> None:
         open_media(sound) as sounds,
         av.open(f"file:{target}", "w", format="matroska") as output,
     ):
-        streams = filter(None, [video_stream(pictures), audio_stream(sounds)])
-        copies = [_copied(stream, output) for stream in streams]
+        chosen = {pictures: video_stream(pictures), sounds: audio_stream(sounds)}
+        copies = [_copied(source, stream, output) for source, stream in chosen.items() if stream]
         for packet in heapq.merge(*copies, key=_time):
             output.mux(packet)
 
 
-def _copied(stream: Stream, output: OutputContainer) -> Iterator[av.Packet]:
+def _copied(source: InputContainer, stream: Stream, output: OutputContainer) -> Iterator[_Packet]:
     copy = output.add_stream_from_template(stream, opaque=True)
 
-    def moved(packet: av.Packet) -> av.Packet:
+    def moved(packet: _Packet) -> _Packet:
         packet.stream = copy
         return packet
 
-    return (moved(packet) for packet in stream.container.demux(stream) if packet.size)
+    return (moved(packet) for packet in source.demux(stream) if packet.size)
 
 
-def _time(packet: av.Packet) -> float:
+def _time(packet: _Packet) -> float:
     return float((packet.dts or 0) * (packet.time_base or 0))

@@ -23,6 +23,8 @@ LIST_EXTENSIONS = (".csv", ".tsv", ".txt", ".list", ".lst")
 _COLUMNS = ("url", "video_url", "address", "link", "video_id", "youtube_id", "video_path", "id")
 _MAX_TITLE_LINES = 50
 _YOUTUBE_ID_LENGTH = 11
+_PLAIN_HEADER = re.compile(r"\A(?:video_path|video_id(?:,category_1,category_2,rank,task_id)?)\n")
+_PLAIN_ROW = re.compile(r"^([\w-]{11})(?:\.mp4|\.webm|\.mkv|,.*,\d+)?$", re.ASCII | re.MULTILINE)
 # A spreadsheet takes an id that starts with a hyphen for a formula, and leaves "#NAME?".
 _COMMENT = re.compile(r"#(?![A-Z]+[?!]$)")
 
@@ -43,7 +45,11 @@ def read_video_list(path: Path) -> Iterator[Source]:
 
 
 def read_names(path: Path) -> Iterator[str]:
-    """Each row's id or address alone, which is much quicker."""
+    """Each row's id or address alone. A list just like HowTo100M's is read in one sweep."""
+    with open_text(path) as file:
+        text = _PLAIN_HEADER.sub("", file.read()).rstrip("\n")
+    if len(ids := _PLAIN_ROW.findall(text)) == text.count("\n") + 1:
+        return iter(ids)
     return (name for _, name, _ in _entries(path))
 
 

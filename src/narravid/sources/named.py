@@ -52,8 +52,8 @@ def sort_sources(
 ) -> Named:
     """Find the videos on disk, but not in subsets or `exclude`d folders below those named."""
     paths, lists, addresses = [], [], []
-    for text in map(os.fspath, [sources] if isinstance(sources, str | os.PathLike) else sources):
-        path = Path(text)
+    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        text, path = os.fspath(source), Path(source)
         if not os.path.exists(path) and (address := as_address(text.strip())):
             addresses.append(address)
         elif re.match(r"\w+://", text):

@@ -1,10 +1,11 @@
 """The draw: every video named, once, in an order that only the seed and the ids decide."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import blake2s
 
 import numpy as np
+from numpy.typing import NDArray
 
 from narravid.records import FileState
 from narravid.sources.addresses import is_address, stem_of, without_credentials
@@ -26,12 +27,13 @@ class Draw:
     """A listed id that a file is named for is one video, and is not downloaded."""
 
     def __init__(self, named: Named, seed: int) -> None:
-        listed = set(named.listed_names())
+        listed = dict.fromkeys(named.listed_names())
         addresses = sorted(filter(is_address, listed))
-        listed.difference_update(addresses)
+        for address in addresses:
+            del listed[address]
         ids = Ids()
         self._files = {ids.new(video.path.stem): video.file for video in named.videos}
-        listed.update(self._files)
+        listed |= dict.fromkeys(self._files)
         ids = Ids(listed if addresses else ())
         self._addresses = {ids.new(stem_of(without_credentials(a))): a for a in addresses}
         self._ids = [*listed, *self._addresses]
@@ -46,7 +48,8 @@ class Draw:
             yield Candidate(position, id, self._addresses.get(id, id), self._files.get(id))
 
 
-def _shuffled(ids: Sequence[str], seed: int) -> Sequence[int]:
+def _shuffled(ids: list[str], seed: int) -> NDArray[np.intp]:
     """Sorting by a hash is uniform, and keeps any two ids' order whatever else is listed."""
-    hashes = [hashlib.blake2s(f"{seed} {id}".encode(), digest_size=8).digest() for id in ids]
-    return np.frombuffer(b"".join(hashes), ">u8").argsort()  # type: ignore[return-value]
+    prefix = f"{seed} "
+    hashes = b"".join([blake2s((prefix + id).encode()).digest()[:8] for id in ids])
+    return np.frombuffer(hashes, "<u8").argsort()

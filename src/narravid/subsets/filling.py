@@ -96,14 +96,14 @@ class Filler:
         return self._amount + mean * (running + self._blocked) >= self._quota.total
 
     def _earlier_outcome(self, candidate: Candidate) -> Outcome | None:
-        outcome = self._folder.recall(candidate.id, self._origin(candidate))
+        outcome = self._folder.recall(candidate.id, origin := self._origin(candidate))
         if not isinstance(outcome, Prepared):
             return None if self._options.retry_failed else outcome
         if not candidate.file:
             self._downloads.trust(address_of(candidate.name, self._site))
         if shortfall := outcome.shortfall(self._target):
             return shortfall
-        return outcome if self._folder.has_video(candidate.id, outcome) else None
+        return outcome if self._folder.has_video(candidate.id, origin, outcome) else None
 
     def _origin(self, candidate: Candidate) -> str:
         target, file = self._target, candidate.file

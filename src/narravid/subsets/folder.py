@@ -48,16 +48,17 @@ class SubsetFolder:
     def video(self, id: str) -> Path:
         return self.path / VIDEOS / f"{id}.mp4"
 
-    def has_video(self, id: str, prepared: Prepared) -> bool:
-        return os.path.isfile(path := self.video(id)) and path.stat().st_size == prepared.bytes
+    def has_video(self, id: str, origin: str, prepared: Prepared) -> bool:
+        path = self.video(id)
+        is_whole = os.path.isfile(path) and path.stat().st_size == prepared.bytes
+        return is_whole and self.journal.get(f"{id}/") == origin
 
     def recall(self, id: str, origin: str) -> Outcome | None:
-        match self.journal.get(f"{id}/{origin}"):
-            case {"cause": cause, "message": message}:
-                return Problem(Cause(cause), message)
-            case {**shape} if not shape["bytes"] or self.journal.get(f"{id}/") in (None, origin):
-                return Prepared(**shape)
-        return None
+        if not (noted := self.journal.get(f"{id}/{origin}")):
+            return None
+        if "cause" in noted:
+            return Problem(Cause(noted["cause"]), noted["message"])
+        return Prepared(**noted)
 
     def note(self, id: str, origin: str, outcome: Outcome) -> None:
         self.journal.put(f"{id}/{origin}", asdict(outcome))
