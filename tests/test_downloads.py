@@ -2,6 +2,7 @@
 
 import json
 import logging
+import socket
 import time
 from email.utils import formatdate
 
@@ -170,7 +171,20 @@ def test_streams_are_joined_and_secrets_stay_out_of_files_and_logs(
 
     site.asked.clear()
     assert build(*addresses, folder, "-o", corpus, *options) == 3
-    assert (site.asked, videos_of(corpus)) == ([], videos)
+    assert videos_of(corpus) == videos
+    assert build("-o", corpus, "--retry-failed", *options) == 3
+    assert "name it again" in videos_of(corpus)["gone"].cause
+    assert site.asked == []
+
+
+def test_a_proxy_that_fails_is_not_named(site, tmp_path, caplog):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        port = str(deaf.getsockname()[1])
+        proxy = f"http://me:SECRET@127.0.0.1:{port}"
+        assert fetch(site, tmp_path, ["one"], proxy=proxy, control="two") == {"one": "blocked"}
+    assert "through the proxy failed" in caplog.text
+    assert "SECRET" not in caplog.text and port not in caplog.text
 
 
 def test_a_bad_cookie_file_is_refused_without_being_quoted(site, tmp_path):

@@ -20,6 +20,7 @@ class Cause(StrEnum):
     NOT_MEDIA = "not_media"
     NOT_SUBTITLES = "not_subtitles"
     OVER_LIMIT = "over_limit"
+    QUEUED = "queued"
     RESTRICTED = "restricted"
     TIMED_OUT = "timed_out"
     TOO_SHORT = "too_short"
@@ -39,7 +40,7 @@ class Cause(StrEnum):
     @property
     def is_pending(self) -> bool:
         """Whether a download is put off, which says nothing of the video itself."""
-        return self in (Cause.BLOCKED, Cause.DOWNLOAD_FAILED)
+        return self in (Cause.BLOCKED, Cause.DOWNLOAD_FAILED, Cause.QUEUED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer, OutputContainer
@@ -13,7 +13,7 @@ from narravid.errors import Cause, InputError
 from narravid.media.files import audio_stream, open_media, video_stream
 from narravid.media.integrity import is_cut_short
 
-_Packet: TypeAlias = "av.Packet[Stream]"
+_Packet: TypeAlias = "av.Packet[Any]"
 
 
 def join(picture: Path, sound: Path, target: Path) -> None:

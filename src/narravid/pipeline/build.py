@@ -79,12 +79,10 @@ def build(
         if options.retry_failed:
             _outdate_failures(writer)
         folder = Path(options.downloads or writer.folder / _DOWNLOADS).resolve()
-        Downloads(writer, folder, site).fetch(
-            addresses,
-            _wishes(remembered | given),
-            retry=options.retry_failed,
-            shows_progress=progress,
+        downloads = Downloads(
+            writer, folder, _wishes(remembered | given), site, addresses, progress
         )
+        downloads.fetch(retry=options.retry_failed)
         workers = options.workers or _default_workers(hardware)
         try:
             Runner(writer, workers, options.deadline_seconds, progress).run(stages)

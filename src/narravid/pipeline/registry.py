@@ -128,6 +128,8 @@ def state_facts(corpus: CorpusWriter, stated: Source) -> None:
     """Add a video, or take over what an import states about one that the corpus holds."""
     if not stated.id or safe_id(stated.id) != stated.id:
         raise NarravidError(f"{stated.id!r} cannot be a video's id: it is no safe file name")
+    if stated.address:
+        stated = replace(stated, address=without_credentials(stated.address))
     old = corpus.sources.get(stated.id)
     if (new := _with_facts(old, stated)) != old:
         corpus.put_source(new)

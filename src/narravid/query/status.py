@@ -17,7 +17,7 @@ from narravid.query.statistics import (
 )
 from narravid.records import Video, VideoStatus
 
-_OF_DOWNLOADS = (Cause.DEAD, Cause.RESTRICTED, Cause.BLOCKED, Cause.DOWNLOAD_FAILED)
+_LOST_ON_SITE = (Cause.DEAD, Cause.RESTRICTED)
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ def status_of(corpus: Corpus, videos: list[Video]) -> Status:
     clips = clip_statistics(corpus, len(videos))
     triplets = triplet_statistics(corpus, len(videos))
     troubled = [video for video in videos if video.problems]
+    causes = [problem.cause for video in troubled for problem in video.problems]
     return Status(
         videos=len(videos),
         by_status={name: statuses[name] for name in get_args(VideoStatus)},
@@ -75,7 +76,7 @@ def status_of(corpus: Corpus, videos: list[Video]) -> Status:
         warnings=[v for v in troubled if v.status != "failed" and not _is_put_off(v)],
         pending=[video for video in troubled if _is_put_off(video)],
         not_downloaded=_tally(
-            p.cause for video in troubled for p in video.problems if p.cause in _OF_DOWNLOADS
+            cause for cause in causes if cause.is_pending or cause in _LOST_ON_SITE
         ),
     )
 

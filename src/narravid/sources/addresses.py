@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 from narravid.sources.names import VIDEO_EXTENSIONS
 
 YOUTUBE_HOST = "www.youtube.com"
+HIDDEN = "***"
 
 # `Path` leaves one slash of the two.
 _ADDRESS = re.compile(r"(https?):/+(?=[^/\s])", re.IGNORECASE)
@@ -17,10 +18,12 @@ _YOUTUBE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _ID = re.compile(r"([\w-]{1,100})(?:\.(\w+))?", re.ASCII)
-_USER = re.compile(r"(?<=://)[^/\s]*@")
+_USER = re.compile(r"(?<=://)[^/\s]*(?=@)")
 _SECRET_FIELD = re.compile(
-    r"(?<=[?&;])([\w.~-]*(?:auth|credential|hmac|jwt|key|pass|policy|pwd|secret|session|sig|token)"
-    r"[\w.~-]*=)[^&#\s'\"]+",
+    r"(?<=[?&;])("
+    r"(?:[\w.-]*[_.-])?(?:auth|authorization|hmac|jwt|key|pass|policy|pw|pwd|session|l?sig)="
+    r"|[\w.-]*(?:accesskey|apikey|credential|passw|secret|session_?id|signature|token)[\w.-]*="
+    r")[^&#\s'\"]+",
     re.IGNORECASE,
 )
 
@@ -64,5 +67,5 @@ def stem_of(address: str) -> str:
 
 
 def without_credentials(text: str) -> str:
-    """An address, or a message that quotes some, without user, password, token or signature."""
-    return _SECRET_FIELD.sub(r"\1", _USER.sub("", text))
+    """An address, or a message that quotes some, with users, tokens and signatures `HIDDEN`."""
+    return _SECRET_FIELD.sub(rf"\1{HIDDEN}", _USER.sub(HIDDEN, text))

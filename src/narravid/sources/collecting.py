@@ -71,7 +71,6 @@ def collect(
         raise NarravidError(f"no task in {tasks} begins with a physical verb: see --verbs")
 
     path = Path(output).resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
     with Journal.open(path.with_name(f".{path.name}.narravid"), output=path) as journal:
         journal.check(path)
         own_table, shared_table = task_tables_beside(path)
@@ -125,6 +124,8 @@ class _Asker:
             for address, answer in answers.items():
                 if isinstance(answer, list):
                     visits.trust(address)
+            if request is measure and self.site.control:
+                visits.trust_given_controls()
             for address, answer in visits.each((address, address) for address in unasked):
                 answers[address] = answer
                 if not isinstance(answer, Problem):
@@ -150,18 +151,20 @@ def _best_ranks(
     queries = {task: _query(task, recipe) for task in tasks}
     results = asker.answers(search, queries.values(), "searches", recipe.top)
     best: dict[str, tuple[Found, Task]] = {}
-    failures = []
+    failures = {}
     for task, query in queries.items():
         if isinstance(answer := results[query], Problem):
-            failures.append(f"{task.name!r} ({answer})")
+            failures[task.name] = answer.cause
             continue
         for found in map(Found._make, answer):
             if found.id not in best or found.rank < best[found.id][0].rank:
                 best.pop(found.id, None)
                 best[found.id] = found, task
     if failures:
-        log.warning("%d searches have no answer yet, such as %s", len(failures), failures[0])
-    return best, len(failures)
+        log.warning(
+            "%d searches gave nothing, such as %r (%s)", len(failures), *min(failures.items())
+        )
+    return best, sum(cause.is_pending for cause in failures.values())
 
 
 def _verdicts(

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from narravid.digests import digest
 from narravid.download_settings import SiteOptions
-from narravid.errors import Cause, InputError, NarravidError, Problem
+from narravid.errors import Cause, InputError, Problem
+from narravid.sources.journal import writing
 from narravid.sources.names import VIDEO_EXTENSIONS
 from narravid.sources.refusals import Refusal
 from narravid.sources.tracks import Info, choose_captions, choose_streams, spoken_language
@@ -68,7 +69,7 @@ def _download(wishes: Wishes, options: SiteOptions, scratch: Path, address: str)
     streams = choose_streams(info, wishes.short_side, with_sound=wishes.sound)
     if not streams:
         raise Refusal(Cause.NO_VIDEO_STREAM, "the site offers no picture")
-    try:
+    with writing(scratch.parent):
         scratch.mkdir(parents=True, exist_ok=True)
         parts = [scratch / digest(address, stream.get("format_id")) for stream in streams]
         # Only another try at the same streams may go on from what the last one left.
@@ -79,8 +80,6 @@ def _download(wishes: Wishes, options: SiteOptions, scratch: Path, address: str)
         for stream, part in zip(streams, parts, strict=True):
             site.save(info, stream, part)
         return Download(_assemble(parts, streams[0].get("ext"), info), sidecars)
-    except OSError as error:
-        raise NarravidError(f"cannot write in {scratch.parent}: {error.strerror}") from error
 
 
 def _narration(site: Client, info: Info, wishes: Wishes, scratch: Path) -> Iterator[Path]:

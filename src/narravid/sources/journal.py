@@ -13,6 +13,14 @@ from narravid.errors import NarravidError
 from narravid.files import replacing
 
 
+@contextmanager
+def writing(output: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NarravidError(f"cannot write {output}: {error.strerror or error}") from error
+
+
 class Journal:
     """Values by key, kept as one JSON line for each change. The last line for a key counts."""
 
@@ -29,7 +37,9 @@ class Journal:
     @contextmanager
     def open(cls, path: Path, *, output: Path) -> Iterator[Self]:
         """Lock the journal, and so the `output` that it stands for."""
-        with path.open("a+b") as file:
+        with writing(output):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with writing(output), path.open("a+b") as file:
             try:
                 portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
             except portalocker.AlreadyLocked:

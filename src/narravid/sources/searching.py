@@ -37,11 +37,15 @@ class Measures(NamedTuple):
 
 
 def search(recipe: Recipe, options: SiteOptions, query: str) -> list[Found]:
-    return [
+    """A site that blocks us may find nothing, so that is a refusal."""
+    found = [
         Found(entry["id"], rank, entry.get("view_count"), entry.get("duration"))
         for rank, entry in enumerate(client(options).search(query, recipe.top), 1)
-        if entry and as_id(id := str(entry.get("id"))) == id == entry["id"]
+        if entry and entry.get("id") and as_id(str(entry["id"])) == entry["id"]
     ]
+    if not found:
+        raise Refusal(Cause.NO_VIDEO, "the search finds nothing")
+    return found
 
 
 def measure(recipe: Recipe, options: SiteOptions, address: str) -> Measures:

@@ -5,6 +5,8 @@ until the site has served something after it: the next video, or else a control.
 """
 
 import logging
+import math
+import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -26,6 +28,7 @@ T = TypeVar("T")
 
 _TRIES = 3
 _BACKOFF = 4
+_MAX_RETRY_SECONDS = 15
 _STREAK = 5
 _STREAK_WITHOUT_CONTROL = 25
 _CONTROLS = 3
@@ -95,7 +98,9 @@ class Visits(Generic[T]):
     def _settle(self, host: str, streak: list[tuple[K, Problem]]) -> list[tuple[K, Problem]]:
         site, last = self._sites[host], streak[-1][1]
         if not site.block and not self._is_serving(site, streak):
-            self._stop(host, last.message)
+            doubt = f"{len(streak)} in a row failed, and no --control is known to work: "
+            is_sure = site.controls or last.cause is Cause.BLOCKED
+            self._stop(host, ("" if is_sure else doubt) + last.message)
         if site.block:
             return [(key, site.block) for key, _ in streak]
         if last.cause is Cause.BLOCKED:  # the limit is on this one address
@@ -128,9 +133,15 @@ class Visits(Generic[T]):
             if wait is not None and wait > self._options.max_wait_seconds:
                 return self._stop(host, f"it asks for a wait of {wait:,.0f} s ({problem.message})")
             if wait is None and (tries < _TRIES or problem.cause is Cause.BLOCKED):
-                wait = min(pause * _BACKOFF**tries, self._options.max_wait_seconds)
+                most = math.inf if problem.cause is Cause.BLOCKED else _MAX_RETRY_SECONDS
+                wait = min(pause * _BACKOFF**tries, most, self._options.max_wait_seconds)
             if wait:
-                log.log(logging.INFO if wait > 5 else logging.DEBUG, "Waiting %.0f s", wait)
+                log.log(
+                    logging.INFO if wait > 5 else logging.DEBUG,
+                    "Waiting %.0f s (%s)",
+                    wait,
+                    problem,
+                )
                 site.free_at = max(site.free_at, time.monotonic() + wait)
         return problem
 
@@ -150,8 +161,8 @@ class Visits(Generic[T]):
         if not site.block:
             site.block = Problem(Cause.BLOCKED, reason)
             log.warning(
-                "Stopped, as %s seems to block us (%s). Run the same command later to go on; "
-                "--control names a video that is known to work.",
+                "Stopped, since %s blocks us or cannot be reached (%s). "
+                "Run the same command later to go on.",
                 host,
                 reason,
             )
@@ -165,6 +176,10 @@ def check_site_options(options: SiteOptions) -> None:
         raise UsageError("address_template must be an http or https address with {id} in it")
     if options.control and not (as_id(options.control) or as_address(options.control)):
         raise UsageError("control must be an id or an address")
+    if options.proxy and not re.fullmatch(
+        r"((https?|socks4a?|socks5h?)://)?[^/\s]+/?", options.proxy
+    ):
+        raise UsageError("proxy must be an http, https or socks address")
     read_cookies(options.cookies)
 
 

@@ -16,6 +16,7 @@ from narravid.sources.cookies import read_cookies
 from narravid.sources.refusals import Refusal, cause_of, seconds_until
 from narravid.sources.tracks import Info
 from narravid.sources.visits import pause_for
+from narravid.workers import waiting
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +31,8 @@ class Client:
     """Turns yt-dlp's failures into `Refusal`s, and keeps secrets out of its messages."""
 
     def __init__(self, options: SiteOptions) -> None:
-        from yt_dlp import YoutubeDL
+        with waiting("loading yt-dlp"):
+            from yt_dlp import YoutubeDL
 
         self._options = options
         self._warned: set[str] = set()

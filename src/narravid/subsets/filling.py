@@ -98,18 +98,27 @@ class Filler:
     def _earlier_outcome(self, candidate: Candidate) -> Outcome | None:
         outcome = self._folder.recall(candidate.id, origin := self._origin(candidate))
         if not isinstance(outcome, Prepared):
-            return None if self._options.retry_failed else outcome
+            failure = self._folder.recall(candidate.id, self._place(candidate))
+            return None if self._options.retry_failed else failure
         if not candidate.file:
             self._downloads.trust(address_of(candidate.name, self._site))
         if shortfall := outcome.shortfall(self._target):
             return shortfall
         return outcome if self._folder.has_video(candidate.id, origin, outcome) else None
 
+    def _place(self, candidate: Candidate) -> str:
+        """What a failure depends on: an id that is dead on one site may be alive on another."""
+        if file := candidate.file:
+            return digest(file.size, file.modified_ns)
+        return digest(without_credentials(address_of(candidate.name, self._site)))
+
     def _origin(self, candidate: Candidate) -> str:
-        target, file = self._target, candidate.file
-        place = [file.size, file.modified_ns] if file else without_credentials(candidate.name)
-        encoding = [target.largest_side, target.fps, target.crf, target.sound, target.compact]
-        return digest(place, encoding)
+        """What a transcoded video depends on."""
+        target = self._target
+        content = self._place(candidate) if candidate.file else without_credentials(candidate.name)
+        return digest(
+            content, target.largest_side, target.fps, target.crf, target.sound, target.compact
+        )
 
     def _begin(self, candidate: Candidate, source: Path) -> None:
         work = partial(prepare, source, self._draft(candidate), self._target)
@@ -130,9 +139,10 @@ class Filler:
 
     def _record(self, candidate: Candidate, outcome: Outcome) -> None:
         id, origin = candidate.id, self._origin(candidate)
+        self._folder.forget(id, self._place(candidate))
         if isinstance(outcome, Problem):
             if not is_pending(outcome):
-                self._folder.note(id, origin, outcome)
+                self._folder.note(id, self._place(candidate), outcome)
         elif shortfall := outcome.shortfall(self._target):
             self._folder.note(id, origin, outcome)
             outcome = shortfall

@@ -33,9 +33,8 @@ class SubsetFolder:
         if not is_subset(path):
             if not create:
                 raise NarravidError(f"{path} is not a subset: it has no {SUBSET_MARK}")
-            if path.exists() and any(file.name not in _LITTER for file in path.iterdir()):
+            if any(file.name not in _LITTER for file in path.glob("*")):
                 raise NarravidError(f"{path} holds other files and is no subset: name a new folder")
-            (path / SUBSET_MARK).mkdir(parents=True, exist_ok=True)
         with Journal.open(path / SUBSET_MARK / "journal.jsonl", output=path) as journal:
             folder = cls(path, journal)
             shutil.rmtree(folder.scratch, ignore_errors=True)
@@ -62,6 +61,10 @@ class SubsetFolder:
 
     def note(self, id: str, origin: str, outcome: Outcome) -> None:
         self.journal.put(f"{id}/{origin}", asdict(outcome))
+
+    def forget(self, id: str, origin: str) -> None:
+        if self.journal.get(key := f"{id}/{origin}"):
+            self.journal.put(key, None)
 
     def admit(self, id: str, origin: str, draft: Path) -> None:
         """Move a finished video into place. The journal knows it for ours before it appears."""
