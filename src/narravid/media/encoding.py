@@ -27,18 +27,14 @@ from narravid.records import Shape
 from narravid.spans import Span
 
 _MAX_JITTER_FRAMES = 0.1
+# With these, x264's superfast preset is as faithful as veryfast, in under two thirds of the time.
+_QUICK = "mbtree=1:rc-lookahead=10:b-adapt=0:psy=0"
+_COMPACT = {"x264-params": f"{_QUICK}:aq-strength=0.7"}
+# Nothing refers to five frames in six, so a reader decodes only those of them that it wants.
+# Weaker adaptive quantisation spends bytes to win back the fidelity that this costs.
 _RANDOM_ACCESS = {
-    "preset": "superfast",
     "tune": "fastdecode",
-    "x264-params": ":".join(
-        [
-            "keyint=30",
-            # Nothing refers to five frames in six, so a reader decodes only those that it wants.
-            "bframes=5:b-adapt=0:b-pyramid=none",
-            # These win back the fidelity that the rest gives up, for bytes and not for time.
-            "mbtree=1:rc-lookahead=10:aq-strength=0.3:psy=0",
-        ]
-    ),
+    "x264-params": f"{_QUICK}:keyint=30:bframes=5:b-pyramid=none:aq-strength=0.3",
 }
 
 
@@ -58,8 +54,8 @@ class Encoding:
 
     @property
     def x264_options(self) -> dict[str, str]:
-        tuning = _RANDOM_ACCESS if self.random_access else {"preset": "veryfast"}
-        return tuning | {"crf": f"{self.crf:g}"}
+        tuning = _RANDOM_ACCESS if self.random_access else _COMPACT
+        return {"preset": "superfast", "crf": f"{self.crf:g}", **tuning}
 
     def size_for(self, width: int, height: int) -> tuple[int, int]:
         """The size at which a picture is written: never larger, and even, as yuv420p needs."""

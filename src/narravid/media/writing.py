@@ -7,6 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 from av.audio.stream import AudioStream
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange
@@ -18,6 +19,7 @@ from narravid.media.soundtrack import Soundtrack
 
 AAC_OPTIONS = {"aac_coder": "fast"}
 AAC_BITS_PER_CHANNEL = 64_000
+_FRAMES_PER_SOUND_BLOCK = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,7 @@ class Writer:
         # Several writers share a folder. A killed one's draft is reused, not left.
         self._draft = path.with_name(f"{DRAFT}-{path.name}")
         self._frames = self._samples = 0
+        self._unwritten_sound: list[Samples] = []
         self._tick = 1 / tracks.rate
         options = {"movflags": "+faststart"}
         self._file = av.open(f"file:{self._draft}", "w", "mp4", container_options=options)
@@ -60,17 +63,24 @@ class Writer:
         frame.pict_type = PictureType.NONE  # Else x264 would copy the source's frame types.
         self._frames += 1
         with self._write_errors():
-            self._file.mux(self._video.encode(frame))
             if self._audio is not None and samples is not None:
-                block = av.AudioFrame.from_ndarray(samples, "fltp", self._audio.layout.name)
-                block.sample_rate, block.pts = self._audio.rate, self._samples
-                self._samples += block.samples
-                self._file.mux(self._audio.encode(block))
+                if len(self._unwritten_sound) == _FRAMES_PER_SOUND_BLOCK:
+                    self._write_sound(self._audio)
+                self._unwritten_sound.append(samples)
+            self._file.mux(self._video.encode(frame))
+
+    def _write_sound(self, audio: AudioStream) -> None:
+        samples, self._unwritten_sound = np.hstack(self._unwritten_sound), []
+        block = av.AudioFrame.from_ndarray(samples, "fltp", audio.layout.name)
+        block.sample_rate, block.pts = audio.rate, self._samples
+        self._samples += block.samples
+        self._file.mux(audio.encode(block))
 
     def finish(self) -> None:
         with self._write_errors():
             self._file.mux(self._video.encode(None))
             if self._audio is not None:
+                self._write_sound(self._audio)
                 self._file.mux(self._audio.encode(None))
             self._file.close()
             self._draft.replace(self._path)

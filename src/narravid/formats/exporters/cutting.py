@@ -107,8 +107,8 @@ class _Cutter:
     def start(self, batch: Batch, samples: Iterable[Sample]) -> _Running:
         missing = {s.file for s in samples}
         running = []
-        # Longest first, so that no long one is left running alone.
-        for reel in sorted(batch.reels, key=lambda reel: -reel.media.shape.duration):
+        # Largest first, so that no large one is left running alone.
+        for reel in sorted(batch.reels, key=lambda reel: -reel.pixel_seconds):
             video = reel.video
             own = [sample for sample in reel.samples if sample.file in missing]
             if not (targets := {self.job.out.staged(s.file): s.span for s in own}):

@@ -70,6 +70,12 @@ class Reel:
     media: Media
     samples: list[Sample]
 
+    @property
+    def pixel_seconds(self) -> float:
+        """A measure of the work that cutting takes."""
+        seconds = sum(end - start for start, end in {sample.span for sample in self.samples})
+        return self.media.shape.width * self.media.shape.height * seconds
+
 
 def read_reels(job: Export, videos: list[Video], encoding: Encoding) -> Iterator[Reel]:
     corpus, stream = job.corpus, job.stream
