@@ -26,6 +26,8 @@ from narravid.spans import rows_in
 from narravid.vectors import Vectors
 
 _SECONDS_AT_ONCE = 512
+# The papers take the row in which a span ends too, which would be the next second's.
+_ALMOST_1 = 0.999
 _MENTIONS = 100
 # A second joins a step's span if it scores this far from the step's typical second to its best.
 _SPAN_LEVEL = 0.5
@@ -78,7 +80,9 @@ def second_scores(space: Space, video: Excerpt, steps: Vectors) -> Vectors:
     seconds = range(math.ceil(seconds_covered(space.streams, video)))
     scores = []
     for first in seconds[::_SECONDS_AT_ONCE]:
-        excerpts = [space.excerpt(video, t, t + 1) for t in seconds[first:][:_SECONDS_AT_ONCE]]
+        excerpts = [
+            space.excerpt(video, t, t + _ALMOST_1) for t in seconds[first:][:_SECONDS_AT_ONCE]
+        ]
         scores += [space.scores(second, steps) for second in space.embed_excerpts(excerpts)]
     return np.stack(scores)
 

@@ -36,9 +36,9 @@ from narravid.query.features import (
 from narravid.query.trained_space import TrainedSpace
 from narravid.records import Stream
 from narravid.training.course import Course
-from narravid.training.pairs import PairBatch, pair_batch, pairs_of
+from narravid.training.pairs import Pair, PairBatch, pair_batch, pairs_of
 from narravid.training.settings import EmbeddingSettings
-from narravid.training.videos import ExampleReader, select_videos
+from narravid.training.videos import ExampleReader, Examples, select_videos
 
 log = logging.getLogger(__name__)
 
@@ -86,6 +86,13 @@ class EmbeddingCourse(Course[PairBatch]):
         self.video_ids = kept
 
     def batch(self, video_ids: Sequence[str], random: np.random.Generator) -> PairBatch | None:
+        drawn = self.draw(video_ids, random)
+        return pair_batch(drawn, self._space, self._settings) if drawn else None
+
+    def draw(
+        self, video_ids: Sequence[str], random: np.random.Generator
+    ) -> list[tuple[Examples[Pair], Pair]]:
+        """Pairs from each video, without replacement."""
         drawn = []
         for video in self._reader.read(video_ids):
             seconds = seconds_covered(self._space.streams, video.rows)
@@ -94,7 +101,7 @@ class EmbeddingCourse(Course[PairBatch]):
                 self._pairs_beyond_features[video.video_id] = len(video.items) - len(pairs)
             chosen = random.permutation(len(pairs))[: self._settings.pairs_per_video]
             drawn += [(video, pairs[number]) for number in chosen]
-        return pair_batch(drawn, self._space, self._settings) if drawn else None
+        return drawn
 
     def loss(self, batch: PairBatch) -> Tensor:
         scores = self.network(batch.texts, batch.excerpts)

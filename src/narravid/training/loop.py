@@ -44,7 +44,7 @@ class Trainer:
             if not history.validations:
                 self._validate()
             last_saved = time.monotonic()
-            for batch in self._batches(range(history.steps, steps)):
+            for batch in self.batches(range(history.steps, steps)):
                 history.losses.append(self.step(history.steps, batch))
                 if self._schedule.validates_after(history.steps):
                     self._validate()
@@ -75,7 +75,7 @@ class Trainer:
         self._optimiser.zero_grad()
         return loss.item()
 
-    def _batches(self, steps: range) -> Iterator[Any]:
+    def batches(self, steps: range) -> Iterator[Any]:
         """Each is read while the one before is learned from."""
 
         def read(step: int) -> Any:

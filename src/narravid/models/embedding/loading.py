@@ -99,6 +99,7 @@ def _authors_blueprint(path: Path) -> Blueprint:
         except RuntimeError as error:
             raise ModelError(f"{path} has layers that do not fit each other") from error
 
-    features = [Features(name, "", video_width // 2) for name in PAPER_FEATURES]
+    widths = video_width // 2, video_width - video_width // 2
+    features = [Features(name, "", n) for name, n in zip(PAPER_FEATURES, widths, strict=True)]
     design = Design(WordsDesign(vectors, TextRules(pools_padding=True), text_width, width))
     return Blueprint(new_blueprint(features, design).card, fill=fill)
