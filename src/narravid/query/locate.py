@@ -90,9 +90,8 @@ def second_scores(space: Space, video: Excerpt, steps: Vectors) -> Vectors:
 def _scores(
     corpus: Corpus, video: Video, steps: Sequence[str], by: SearchBy, model: PathLike | None
 ) -> Vectors:
-    if not video.duration:
-        raise CorpusError(f"{video.id} has not been opened: {video.cause or 'build it first'}")
-    length = math.ceil(video.duration)
+    end = video.duration or max((clip.end for clip in corpus.clips([video.id])), default=0)
+    length = max(1, math.ceil(end))
     if looks := by == "picture" or (by == "both" and (model is not None or can_see(corpus))):
         space = open_space(corpus, model)
         if not (rows := dict(whole_videos(corpus, space.streams, [video.id]))):

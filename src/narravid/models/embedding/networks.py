@@ -144,7 +144,7 @@ class PooledWords(JointEmbedding):
 def max_pooled(excerpts: Sequence[Excerpt]) -> Tensor:
     """(excerpts, width): each stream's maximum at unit length, side by side."""
     streams = [
-        torch.stack([torch.from_numpy(rows).amax(dim=0) for rows in stream])
+        torch.stack([torch.from_numpy(rows).amax(dim=0).float() for rows in stream])
         for stream in zip(*excerpts, strict=True)
     ]
-    return torch.cat([normalize(stream.float(), dim=-1) for stream in streams], dim=-1)
+    return torch.cat([normalize(stream, dim=-1) for stream in streams], dim=-1)
