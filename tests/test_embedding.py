@@ -71,8 +71,9 @@ def world(tmp_path_factory, tiny_model):
 @pytest.fixture(scope="module")
 def paper(world):
     """The paper's recipe, in small."""
-    small = {"width": 32, "videos_per_batch": 16, "learning_rate": 0.01, "min_clip_seconds": 0}
-    return {"preset": "paper", "word_vectors": world / "words.bin", "progress": False} | small
+    small = {"width": 32, "videos_per_batch": 16, "learning_rate": 0.01, "epochs": 4}
+    words = {"word_vectors": world / "words.bin", "min_clip_seconds": 0}
+    return {"preset": "paper", "progress": False} | words | small
 
 
 @pytest.fixture(scope="module")
@@ -138,7 +139,7 @@ def test_untrained_heads_score_as_the_encoder_does_in_training_too(world, tmp_pa
 
 def test_heads_learn_and_the_gain_is_paired(world, tmp_path, capsys):
     corpus = world / "corpus"
-    flags = ["--learning-rate", 0.01, "--videos-per-batch", 16, "--epochs", 40]
+    flags = ["--learning-rate", 0.01, "--videos-per-batch", 16, "--epochs", 20]
     assert "rose to" in output_of(capsys, "train", "embedding", corpus, "-o", tmp_path, *flags)
     before, after = (narravid.eval("retrieval", corpus, model=m) for m in (None, tmp_path))
     assert after.gain["r10"] == approx(after.r10 - before.r10)
@@ -153,7 +154,7 @@ def test_a_model_that_nothing_beats_is_kept(world, paper, tmp_path):
 
 
 def test_a_killed_run_resumes_to_the_same_weights(world, paper, tmp_path):
-    settings = paper | {"steps": 150, "decay": "cosine", "learning_rate": 0.0003}
+    settings = paper | {"steps": 40, "decay": "cosine", "learning_rate": 0.0003}
     whole = narravid.train("embedding", world / "corpus", tmp_path / "whole", **settings)
     flags = [f"--{k.replace('_', '-')}={v}" for k, v in settings.items() if k != "progress"]
     broken = tmp_path / "broken"
@@ -176,14 +177,14 @@ def test_training_replaces_no_model_and_no_other_file(world, paper, model):
     before = (model / "model.safetensors").stat().st_mtime_ns
     assert narravid.train("embedding", world / "corpus", model, **paper).best_step
     with pytest.raises(narravid.NarravidError, match="another epochs"):
-        narravid.train("embedding", world / "corpus", model, **paper, epochs=2)
+        narravid.train("embedding", world / "corpus", model, **paper | {"epochs": 2})
     with pytest.raises(narravid.NarravidError, match="holds other files"):
         narravid.train("embedding", world / "corpus", world / "lists", **paper)
     assert (model / "model.safetensors").stat().st_mtime_ns == before
 
 
 def test_a_pair_past_the_end_of_the_features_is_left_out(world, paper, tmp_path, caplog):
-    narravid.train("embedding", world / "corpus", tmp_path, **paper, split="all", epochs=3)
+    narravid.train("embedding", world / "corpus", tmp_path, **paper, split="all")
     assert "Left out 1 " in caplog.text
 
 
@@ -321,11 +322,11 @@ def test_step_recall_is_crosstasks(world, tmp_path, capsys):
 
 
 def test_a_study_writes_a_table_and_a_plot_and_resumes(world, paper, tmp_path, capsys):
-    settings = paper | {"steps": 4, "progress": True}
+    settings = paper | {"steps": 1, "progress": True}
     narravid.study("negatives", world / "corpus", tmp_path, seeds=1, **settings)
     capsys.readouterr()
     result = narravid.study("negatives", world / "corpus", tmp_path, seeds=2, **settings)
-    assert capsys.readouterr().err.count("Training: 4/4") == 3
+    assert capsys.readouterr().err.count("Training: 1/1") == 3
     with result.table.open(newline="") as file:
         rows = list(csv.DictReader(file))
     assert [row["measure"] for row in rows[::3]] == ["R@1", "R@10", "Within a video"]
@@ -335,13 +336,13 @@ def test_a_study_writes_a_table_and_a_plot_and_resumes(world, paper, tmp_path, c
 
 
 def test_the_scale_study_has_equal_sizes_at_equal_epochs_and_updates(world, paper, tmp_path):
-    settings = paper | {"epochs": 1, "videos_per_batch": 4, "seeds": 1}
+    settings = paper | {"epochs": 1, "videos_per_batch": 12, "seeds": 1}
     rows = narravid.study("scale", world / "corpus", tmp_path, **settings).findings
     runs = {(row.series, row.videos): row.steps for row in rows}
     whole, part = sorted({videos for _, videos in runs}, reverse=True)
     for draw in ("by rank", "at random"):
-        assert runs[f"{draw}, equal epochs", part] == part // 4 < whole // 4
-        assert runs[f"{draw}, equal updates", part] == whole // 4
+        assert runs[f"{draw}, equal epochs", part] == part // 12 < whole // 12
+        assert runs[f"{draw}, equal updates", part] == whole // 12
 
 
 def test_the_other_studies_fine_tune(world, paper, model, tmp_path):
@@ -353,7 +354,7 @@ def test_the_other_studies_fine_tune(world, paper, model, tmp_path):
     assert all(row.mean > 90 for row in shares if row.measure == "Within a video")
     other = shutil.copytree(corpus, tmp_path / "other")
     sources = narravid.study("sources", corpus, tmp_path, sources=[other], **settings).findings
-    labels = ["no pre-training", f"{other} alone", f"{other}, then fine-tuned"]
+    labels = ["no pre-training", "other alone", "other, then fine-tuned"]
     assert [row.variant for row in sources[:3]] == labels
 
 

@@ -95,6 +95,7 @@ def sources(request: Request) -> list[Variant]:
     target = Phase(request.corpus)
     variants = [Variant("no pre-training", [target])]
     for source in request.sources:
-        variants.append(Variant(f"{source} alone", [Phase(source)]))
-        variants.append(Variant(f"{source}, then fine-tuned", [Phase(source), target]))
+        name = source.resolve().name
+        variants.append(Variant(f"{name} alone", [Phase(source)]))
+        variants.append(Variant(f"{name}, then fine-tuned", [Phase(source), target]))
     return variants

@@ -1,5 +1,6 @@
 """A study's findings, as rows, a table and a plot."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields, replace
 from itertools import groupby
@@ -79,8 +80,8 @@ def _lines(axes: Axes, rows: Sequence[Finding]) -> None:
 
 def _points(axes: Axes, rows: Sequence[Finding]) -> None:
     _with_bars(axes, range(len(rows)), rows, label="", linestyle="")
-    labels = [row.variant for row in rows]
-    axes.set_xticks(range(len(rows)), labels, rotation=20, ha="right", parse_math=False)
+    labels = [textwrap.fill(row.variant, 24) for row in rows]
+    axes.set_xticks(range(len(rows)), labels, rotation=30, ha="right", parse_math=False)
     axes.set_xlim(-0.5, len(rows) - 0.5)
 
 

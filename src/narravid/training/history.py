@@ -70,8 +70,9 @@ class Logbook:
 
 
 def _curves(history: History) -> Figure:
-    figure = Figure(figsize=(9, 3.5), layout="constrained")
-    loss, held_out = figure.subplots(1, 2, sharex=True)
+    figure = Figure(figsize=(9, 3.5))
+    margins = {"left": 0.07, "right": 0.98, "bottom": 0.14}
+    loss, held_out = figure.subplots(1, 2, sharex=True, gridspec_kw=margins)
     loss.plot(range(1, history.steps + 1), history.losses)
     loss.set(title="Training loss", xlabel="step")
     held_out.plot(list(history.validations), list(history.validations.values()), marker=".")
