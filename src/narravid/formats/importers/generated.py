@@ -99,7 +99,10 @@ def _narrated(source: Source, entry: object) -> ImportedVideo:
         answer=lists.answer,
         text=lists.text or [""] * len(lists.question),
     )
-    triplets = (Triplet(source.id, *row[:4], row[4] or None) for row in rows)
+    triplets = (
+        Triplet(source.id, start, end, question, answer, text or None)
+        for start, end, question, answer, text in rows
+    )
     in_order = tuple(sorted(triplets, key=lambda triplet: triplet.start))
     return ImportedVideo(replace(source, site_id=youtube_id(source.id)), triplets=in_order)
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,8 +27,10 @@ def as_text(value: object) -> str:
     """One line of text. Tables that went through pandas hold numbers, and null or NaN for none."""
     if isinstance(value, str):
         text = " ".join(value.split())
+        if text.isascii():
+            return text
         # JSON can hold half of a surrogate pair, which the store cannot.
-        return text if text.isascii() else text.encode(errors="replace").decode()
+        return unicodedata.normalize("NFC", text).encode(errors="replace").decode()
     if value is None or (isinstance(value, float) and value != value):
         return ""
     if isinstance(value, int | float):
