@@ -108,6 +108,8 @@ def test_the_main_verb_decides():
         f"Videos\n{A}.mp4\n{B}.webm\n",
         f"video_path\n{A}.mp4\n{B}.webm\n",
         f"Our list;\n;\nRank;Video ID\n1;{A}\n\n2;{B}\n",
+        f"video_id,category_1,category_2,rank,task_id\n{A},Food,,4,12\n{B},Home,,1,13\n",
+        f"video_id,rank\n{A},4\n{B},1\nTotal,5\n",
         f"90001,{A},x\n90001,{B},y\n",
         f"https://www.youtube.com/watch?list=PL1&v={A}&t=3s\nyoutu.be/{B}\n",
         f"Title\tURL\nJam, plum\thttps://youtube.com/shorts/{A}\nHinge\t{B}\n",
@@ -151,6 +153,7 @@ def test_a_list_that_cannot_be_read_says_why(tmp_path, text, message):
         "0\tMake Jam, Fast\n1\tFix a Hinge\n",
         'My tasks\n0,"Make Jam, Fast"\n,\n1,Fix a Hinge\n',
         "Our tasks\n\nTASK ID;Task Name\n0;Make Jam, Fast\n1;Fix a Hinge\n",
+        "0.0\tMake Jam, Fast\n1.0\tFix a Hinge\n",
         "task\nMake Jam, Fast\nFix a Hinge\n",
     ],
 )

@@ -5,6 +5,7 @@ import logging
 import socket
 import time
 from email.utils import formatdate
+from itertools import pairwise
 
 import av
 import pytest
@@ -93,6 +94,7 @@ def test_a_block_stops_the_asking_and_leaves_all_pending(site, tmp_path, block, 
     ids = [video_id(n) for n in range(30)]
     outcomes = fetch(site, tmp_path, ids, control="known", pause_seconds=0.005)
     assert (outcomes, len(site.asked)) == (dict.fromkeys(ids, "blocked"), requests)
+    assert all(later - earlier >= 0.005 for earlier, later in pairwise(site.times))
 
 
 def test_a_build_records_what_is_missing_and_resumes_without_a_source(site, film, tmp_path, capsys):
@@ -125,6 +127,19 @@ def test_a_build_records_what_is_missing_and_resumes_without_a_source(site, film
     assert (status.not_downloaded, status.clips) == ({"dead": 1}, 3)
     assert [video.id for video in status.failures] == [gone]
     assert status.settings["translated_captions"]
+
+
+def test_imported_captions_outlive_a_dead_link_and_gain_a_live_file(site, film, tmp_path):
+    live, dead = video_id(0), video_id(1)
+    site.add(live, film)
+    lines = {"start": [0.5], "end": [1.5], "text": ["wash plums"]}
+    (tmp_path / "caption.json").write_text(json.dumps({live: lines, dead: lines}))
+    (tmp_path / "ids.txt").write_text(f"{live}\n{dead}\n")
+    narravid.import_(tmp_path / "corpus", "howto100m", tmp_path / "caption.json")
+    build(tmp_path / "ids.txt", "-o", tmp_path / "corpus", *site.flags)
+    videos = videos_of(tmp_path / "corpus")
+    assert (videos[live].width, videos[dead].status, videos[dead].cause[:4]) == (64, "ok", "dead")
+    assert clips_of(tmp_path / "corpus") == [(0.5, 1.5, "wash plums")] * 2
 
 
 def test_streams_are_joined_and_secrets_stay_out_of_files_and_logs(

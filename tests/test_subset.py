@@ -143,6 +143,13 @@ def test_files_that_it_did_not_write_are_safe(copy, library):
         narravid.subset(library, library, count=1, **SMALL)
 
 
+def test_sampled_txt_and_a_folder_name_each_video_once(copy, library):
+    (listed := copy.parent / "sampled.txt").write_text("ready\nlarge\n")
+    with VideoSite() as site:
+        card = narravid.subset([listed, library], copy, fraction=1, **SMALL, **site.options)
+    assert (card.named, card.videos, site.asked) == (7, 4, [])
+
+
 def test_a_subset_inside_its_source_is_not_input(copy, library):
     shutil.copy2(library / "ready.mp4", copy.parent)
     assert narravid.subset(copy.parent, copy, count=1, **SMALL).named == 1

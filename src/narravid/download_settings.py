@@ -19,7 +19,7 @@ class SiteOptions:
         "", "An id or address that is known to work, to tell a block from dead videos."
     )
     pause_seconds: float | None = setting(
-        None, "From one video to the next. Unset, 12 on YouTube and 0.25 elsewhere.", ge=0, le=3600
+        None, "The pause between videos. Unset, 12 on YouTube and 0.25 elsewhere.", ge=0, le=3600
     )
     max_wait_seconds: float = setting(
         300.0, "Stop, and leave the rest pending, if a site asks for a longer wait.", ge=0, le=1e5

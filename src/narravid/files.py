@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from narravid.errors import NarravidError
+
 PathLike = str | os.PathLike[str]
 
 DRAFT = ".narravid-draft"
@@ -23,3 +25,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(output: Path) -> Iterator[None]:
+    """A full disk or a closed folder gets a message that names the output."""
+    try:
+        yield
+    except OSError as error:
+        raise NarravidError(f"cannot write {output}: {error.strerror or error}") from error

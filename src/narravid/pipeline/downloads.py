@@ -9,6 +9,7 @@ from narravid.corpus import CorpusWriter
 from narravid.digests import digest
 from narravid.download_settings import YOUTUBE, SiteOptions
 from narravid.errors import Cause, Problem
+from narravid.files import writing
 from narravid.ledger import MEDIA, Entry
 from narravid.meter import Meter
 from narravid.pipeline.registry import Registry, file_stem
@@ -16,7 +17,6 @@ from narravid.records import Source
 from narravid.sources import find_videos
 from narravid.sources.addresses import HIDDEN
 from narravid.sources.downloading import Wishes, downloader
-from narravid.sources.journal import writing
 from narravid.sources.names import VIDEO_EXTENSIONS, split_name
 from narravid.sources.visits import address_of
 

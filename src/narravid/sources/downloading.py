@@ -12,7 +12,7 @@ from pathlib import Path
 from narravid.digests import digest
 from narravid.download_settings import SiteOptions
 from narravid.errors import Cause, InputError, Problem
-from narravid.sources.journal import writing
+from narravid.files import writing
 from narravid.sources.names import VIDEO_EXTENSIONS
 from narravid.sources.refusals import Refusal
 from narravid.sources.tracks import Info, choose_captions, choose_streams, spoken_language

@@ -10,15 +10,7 @@ from typing import IO, Any, Self
 import portalocker
 
 from narravid.errors import NarravidError
-from narravid.files import replacing
-
-
-@contextmanager
-def writing(output: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise NarravidError(f"cannot write {output}: {error.strerror or error}") from error
+from narravid.files import replacing, writing
 
 
 class Journal:

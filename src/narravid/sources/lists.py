@@ -11,7 +11,7 @@ from narravid.errors import Cause, InputError
 from narravid.records import Source
 from narravid.sources.addresses import as_address, as_id, is_address, stem_of, without_credentials
 from narravid.sources.names import VIDEO_EXTENSIONS, split_name
-from narravid.sources.tasks import lone_heading, task_names_beside
+from narravid.sources.tasks import lone_heading, plain_number, task_names_beside
 from narravid.textfiles import open_text
 
 # A line's number, the id or address on it, and its cells where there is a header.
@@ -35,7 +35,7 @@ def read_video_list(path: Path) -> Iterator[Source]:
     for line, name, row in _entries(path):
         if tasks is None:
             tasks = task_names_beside(path) if "task_id" in row else {}
-        task_id = row.get("task_id", "")
+        task_id = plain_number(row.get("task_id", ""))
         yield source_named(
             name,
             task=row.get("task") or tasks.get(task_id, task_id) or None,
@@ -81,6 +81,8 @@ def _entries(path: Path) -> Iterator[_Entry]:
 def _of_table(path: Path, columns: list[str]) -> Iterator[_Entry]:
     for line, row in read_rows(path, tuple(columns)):
         cell = row.get(columns[0]) or next(filter(None, map(row.get, columns)), "")
+        if next(iter(row.values())).lower() == "total":  # a spreadsheet's last row
+            continue
         if name := as_id(cell) or as_address(cell):
             yield line, name, row
         elif not _COMMENT.match(next(iter(row.values()))):
@@ -133,8 +135,8 @@ def _not_a_video(cell: str, line: int) -> InputError:
 
 
 def _rank(cell: str, line: int) -> int | None:
-    if match := re.fullmatch(r"([0-9]{1,9})(?:[.,]0+)?", cell):
-        return int(match[1])
+    if match := re.fullmatch("[0-9]{1,9}", plain_number(cell)):
+        return int(match[0])
     if cell:
         raise InputError(Cause.DAMAGED, f"line {line}: the rank {cell[:80]!r} is no whole number")
     return None

@@ -13,7 +13,8 @@ TASK_IDS = "task_ids.csv"
 
 _NAME_COLUMNS = ("task", "task_name", "name", "title")
 _MAX_TITLE_LINES = 50
-_NUMBERED = re.compile(r"\s*\"?([0-9]+)\"?\s*[\t,;|]")
+_NUMBERED = re.compile(r"\s*\"?[0-9][0-9.,E+ ]*\"?\s*[\t,;|]")
+_SPREADSHEET_NUMBER = re.compile(r"([0-9]{1,3}(?:[,. ][0-9]{3})+|[0-9]+)(?:[.,]0{1,2})?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,11 @@ class Task:
 def read_tasks(path: Path) -> list[Task]:
     """A table's tasks. Those without an id are numbered from 0."""
     tasks = [
-        Task(row.get("task_id") or row.get("id") or str(number), name, *_categories(row))
+        Task(
+            plain_number(row.get("task_id") or row.get("id") or str(number)),
+            name,
+            *_categories(row),
+        )
         for number, row in enumerate(_rows(path))
         if (name := " ".join(next(filter(None, map(row.get, _NAME_COLUMNS)), "").split()))
     ]
@@ -52,6 +57,12 @@ def task_names_beside(video_list: Path) -> dict[str, str]:
         raise InputError(error.problem.cause, f"{table.name}: {error.problem.message}") from error
 
 
+def plain_number(cell: str) -> str:
+    """A whole number without the separators and zeros that a spreadsheet adds; other text as is."""
+    match = _SPREADSHEET_NUMBER.fullmatch(cell)
+    return re.sub("[,. ]", "", match[1]) if match else cell
+
+
 def lone_heading(lines: list[str], headings: tuple[str, ...]) -> int | None:
     """Which line heads a table of one column, if one does."""
     names = ("_".join(_unquoted(line.strip()).lower().split()) for line in lines)
@@ -73,10 +84,10 @@ def _rows(path: Path) -> Iterator[dict[str, str]]:
 def _numbered_rows(path: Path) -> Iterator[dict[str, str]]:
     has_begun = False
     for line, (id, *name) in read_cells(path):
-        if id.isdecimal() and any(name):
+        if plain_number(id).isdecimal() and any(name):
             has_begun = True
             yield {"task_id": id, "task": ", ".join(filter(None, name))}
-        elif has_begun:
+        elif has_begun or (name and not id[:1].isalpha()):
             raise InputError(Cause.DAMAGED, f"line {line} is not a task's number and its name")
 
 

@@ -120,7 +120,6 @@ class Visits(Generic[T]):
         site, pause = self._sites[host], pause_for(address, self._options)
         for tries in range(1, _TRIES + 1):
             time.sleep(max(0.0, site.free_at - time.monotonic()))
-            site.free_at = time.monotonic() + pause
             try:
                 return self._call(address)
             except Refusal as refusal:
@@ -128,6 +127,8 @@ class Visits(Generic[T]):
                 # A rate limit may pass, but a bot check is not pressed.
                 if problem.cause is Cause.BLOCKED and refusal.status != 429:
                     return self._stop(host, problem.message)
+            finally:
+                site.free_at = time.monotonic() + pause
             if not problem.cause.is_pending:
                 break
             if wait is not None and wait > self._options.max_wait_seconds:

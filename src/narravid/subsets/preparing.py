@@ -4,7 +4,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from narravid.errors import Cause, InputError, NarravidError, Problem
+from narravid.errors import Cause, InputError, Problem
+from narravid.files import writing
 from narravid.subsets.settings import Target
 from narravid.workers import Waiting, thread_count
 from narravid.workers.signals import send
@@ -15,13 +16,13 @@ _MAX_BYTES = 10**9
 
 @dataclass(frozen=True, slots=True)
 class Prepared:
-    """A video as it is written. One that was dropped before that has no bytes."""
+    """A video as it is written."""
 
     width: int
     height: int
     frames: int
-    bytes: int = 0
-    is_copy: bool = False
+    bytes: int
+    is_copy: bool
 
     def shortfall(self, target: Target) -> Problem | None:
         """Why the trainer could not use it."""
@@ -40,24 +41,17 @@ def prepare(source: Path, draft: Path, target: Target) -> Prepared:
     encoding = media.Encoding(
         target.largest_side, target.fps, target.crf, target.sound, random_access=not target.compact
     )
-    shape = media.probe(source, _refuse_damage)
-    most_frames = round(shape.duration * target.fps) + 1
-    at_best = Prepared(*encoding.size_for(shape.width, shape.height), most_frames)
-    if at_best.shortfall(target):
-        return at_best
-    try:
-        if same := media.conforms(source, encoding):
+    if same := media.conforms(source, encoding):
+        with writing(draft):
             shutil.copyfile(source, draft)
-        made = same or media.transcode(
-            source,
-            draft,
-            encoding,
-            _refuse_damage,
-            threads=thread_count(),
-            advance=lambda _: send(Waiting(None)),  # which starts the deadline afresh
-        )
-    except OSError as error:
-        raise NarravidError(f"cannot write in {draft.parent}: {error.strerror}") from error
+    made = same or media.transcode(
+        source,
+        draft,
+        encoding,
+        _refuse_damage,
+        threads=thread_count(),
+        advance=lambda _: send(Waiting(None)),  # which starts the deadline afresh
+    )
     return Prepared(made.width, made.height, made.frames, draft.stat().st_size, bool(same))
 
 

@@ -59,9 +59,8 @@ Whole videos, drawn uniformly by `narravid subset`: upright, never enlarged and 
 
 ## Training
 
-Give V-JEPA `index.csv` under `data.datasets`, with `num_frames: {card.settings["clip_frames"]}` \
-and `sampling_rate: {card.settings["stride"]}`.
-Its paths are absolute: after moving this folder, run `narravid rebase` on it.
+Give V-JEPA `index.csv` under `data.datasets`, and set its stride (`sampling_rate`) as above.
+The index's paths are absolute: after moving this folder, run `narravid rebase` on it.
 
 ## Rights
 
