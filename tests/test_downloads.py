@@ -19,8 +19,8 @@ from narravid.download_settings import SiteOptions
 from narravid.errors import Problem
 from narravid.sources.downloading import Wishes, downloader
 from narravid.sources.refusals import cause_of, seconds_until
+from narravid.sources.sites import address_of
 from narravid.sources.tracks import choose_captions, choose_streams
-from narravid.sources.visits import address_of
 
 pytestmark = pytest.mark.xdist_group("downloads")
 

@@ -28,7 +28,7 @@ from narravid.settings import AUTO, MODEL_SETTINGS, PRESETS, Filters, RunOptions
 from narravid.sources import FoundVideo, find_videos
 from narravid.sources.downloading import Wishes
 from narravid.sources.named import sort_sources
-from narravid.sources.visits import check_site_options
+from narravid.sources.sites import check_site_options
 from narravid.workers import available_cores
 
 log = logging.getLogger(__name__)

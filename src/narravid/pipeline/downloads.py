@@ -18,7 +18,7 @@ from narravid.sources import find_videos
 from narravid.sources.addresses import HIDDEN
 from narravid.sources.downloading import Wishes, downloader
 from narravid.sources.names import VIDEO_EXTENSIONS, split_name
-from narravid.sources.visits import address_of
+from narravid.sources.sites import address_of
 
 _SECONDS_BETWEEN_COMMITS = 10
 _QUEUED = Problem(Cause.QUEUED, "no build has finished its download yet")

@@ -19,7 +19,7 @@ from narravid.records import Source
 from narravid.sources import FoundVideo, VideoInfo, read_info
 from narravid.sources.addresses import stem_of, without_credentials
 from narravid.sources.ids import Ids, safe_id
-from narravid.sources.visits import address_of
+from narravid.sources.sites import address_of
 
 log = logging.getLogger(__name__)
 

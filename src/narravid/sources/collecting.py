@@ -6,24 +6,21 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote_plus
 
 from narravid.configuration import checked, given_values
-from narravid.digests import digest
 from narravid.download_settings import CAPTION_PRESETS, Recipe, SiteOptions
 from narravid.errors import Cause, InputError, NarravidError, Problem, UsageError
 from narravid.files import PathLike
 from narravid.languages import normalise_language
-from narravid.meter import Meter
-from narravid.sources.addresses import without_credentials
+from narravid.sources.asking import Asker
 from narravid.sources.journal import Journal
 from narravid.sources.searching import Found, Measures, measure, search
+from narravid.sources.sites import address_of, check_site_options
 from narravid.sources.tasks import Task, read_tasks, task_tables_beside
 from narravid.sources.verbs import BUILT_IN_VERBS, is_physical, read_verbs, without_how_to
-from narravid.sources.visits import Visits, address_of, check_site_options
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +73,7 @@ def collect(
         own_table, shared_table = task_tables_beside(path)
         is_free = journal.may_write(shared_table) and not own_table.exists()
         journal.check(table := shared_table if is_free else own_table)
-        asker = _Asker(journal, recipe, site, progress)
+        asker = Asker(journal, recipe, site, progress)
         best, tasks_pending = _best_ranks(asker, physical, recipe)
         verdicts = _verdicts(asker, [found for found, _ in best.values()], recipe, site)
         rows = [
@@ -100,52 +97,8 @@ def collect(
     )
 
 
-@dataclass
-class _Asker:
-    """Asks a site for whatever the journal has no answer to. One block stops all asking."""
-
-    journal: Journal
-    recipe: Recipe
-    site: SiteOptions
-    shows_progress: bool
-    block: Problem | None = None
-
-    def answers(
-        self, request: Callable[..., Any], addresses: Iterable[str], unit: str, variant: object
-    ) -> dict[str, Any]:
-        """Each address's answer as JSON holds it, or its `Problem`."""
-        keys = {address: digest(without_credentials(address), variant) for address in addresses}
-        answers = {address: self._recall(key) for address, key in keys.items()}
-        unasked = [address for address, answer in answers.items() if answer is None]
-        if self.block or not unasked:
-            return answers | dict.fromkeys(unasked, self.block)
-        meter = Meter(unit.title(), len(unasked), unit, is_shown=self.shows_progress)
-        with meter, Visits(partial(request, self.recipe, self.site), self.site) as visits:
-            for address, answer in answers.items():
-                if isinstance(answer, list):
-                    visits.trust(address)
-            if request is measure and self.site.control:
-                visits.trust_given_controls()
-            for address, answer in visits.each((address, address) for address in unasked):
-                answers[address] = answer
-                if not isinstance(answer, Problem):
-                    self.journal.put(keys[address], answer)
-                elif answer.cause is Cause.BLOCKED:
-                    self.block = answer
-                elif not answer.cause.is_pending:
-                    self.journal.put(keys[address], {"cause": answer.cause})
-                meter.advance()
-        return answers
-
-    def _recall(self, key: str) -> Any:
-        answer = self.journal.get(key)
-        if isinstance(answer, dict):
-            return None if self.recipe.retry_failed else Problem(Cause(answer["cause"]), "")
-        return answer
-
-
 def _best_ranks(
-    asker: _Asker, tasks: list[Task], recipe: Recipe
+    asker: Asker, tasks: list[Task], recipe: Recipe
 ) -> tuple[dict[str, tuple[Found, Task]], int]:
     """Each video under the task that ranks it best, and the number of tasks not yet searched."""
     queries = {task: _query(task, recipe) for task in tasks}
@@ -168,7 +121,7 @@ def _best_ranks(
 
 
 def _verdicts(
-    asker: _Asker, videos: list[Found], recipe: Recipe, site: SiteOptions
+    asker: Asker, videos: list[Found], recipe: Recipe, site: SiteOptions
 ) -> dict[str, str | None]:
     """Why each video is left out: a filter's name, or a `Cause`. Captions are looked at last."""
     verdicts = {video.id: _filter(video.views, video.seconds, recipe) for video in videos}

@@ -27,6 +27,8 @@ _PLAIN_HEADER = re.compile(r"\A(?:video_path|video_id(?:,category_1,category_2,r
 _PLAIN_ROW = re.compile(r"^([\w-]{11})(?:\.mp4|\.webm|\.mkv|,.*,\d+)?$", re.ASCII | re.MULTILINE)
 # A spreadsheet takes an id that starts with a hyphen for a formula, and leaves "#NAME?".
 _COMMENT = re.compile(r"#(?![A-Z]+[?!]$)")
+# Nor is a path or an unusable address passed over as a title.
+_NO_TITLE = re.compile(r"#NAME\?|=-|\.*/|\w+://")
 
 
 def read_video_list(path: Path) -> Iterator[Source]:
@@ -118,7 +120,7 @@ def _title_lines(cells: list[str]) -> int:
     """How many lines stand above the first video. One lone word above sure ones is a title too."""
     sure = [line for line, cell in enumerate(cells) if _is_surely_a_video(cell)]
     words = [line for line, cell in enumerate(cells) if as_id(cell) and line not in sure]
-    sure += [line for line, cell in enumerate(cells) if cell.startswith(("#NAME?", "=-"))]
+    sure += [line for line, cell in enumerate(cells) if _NO_TITLE.match(cell)]
     is_title = sure and len(words) == 1 and cells[words[0]].replace("_", "").isalpha()
     return min(sure if is_title else sure + words, default=0)
 

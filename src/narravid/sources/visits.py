@@ -6,7 +6,6 @@ until the site has served something after it: the next video, or else a control.
 
 import logging
 import math
-import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -15,10 +14,10 @@ from functools import partial
 from typing import Generic, Self, TypeVar
 
 from narravid.download_settings import YOUTUBE, SiteOptions
-from narravid.errors import Cause, InputError, Problem, UsageError
-from narravid.sources.addresses import YOUTUBE_HOST, as_address, as_id, host_of, is_address
-from narravid.sources.cookies import read_cookies
+from narravid.errors import Cause, InputError, Problem
+from narravid.sources.addresses import as_address, as_id
 from narravid.sources.refusals import Refusal
+from narravid.sources.sites import address_of, pause_for, site_of
 from narravid.workers import Worker
 
 log = logging.getLogger(__name__)
@@ -29,12 +28,10 @@ T = TypeVar("T")
 _TRIES = 3
 _BACKOFF = 4
 _MAX_RETRY_SECONDS = 15
+_SILENT_WAIT_SECONDS = 5
 _STREAK = 5
 _STREAK_WITHOUT_CONTROL = 25
 _CONTROLS = 3
-# A guest may fetch about 300 videos an hour.
-_YOUTUBE_PAUSE_SECONDS = 12.0
-_PAUSE_SECONDS = 0.25
 # "Me at the zoo", there since 2005.
 _YOUTUBE_CONTROL = "jNQXAC9IVRw"
 
@@ -58,7 +55,7 @@ class Visits(Generic[T]):
 
     def trust(self, address: str) -> None:
         """Take an address that is known to work as a control."""
-        self._sites[_host(address)].controls.append(address)
+        self._sites[site_of(address)].controls.append(address)
 
     def trust_given_controls(self) -> None:
         if control := self._options.control:
@@ -73,7 +70,7 @@ class Visits(Generic[T]):
         """
         streaks: dict[str, list[tuple[K, Problem]]] = defaultdict(list)
         for key, address in wanted:
-            host = _host(address)
+            host = site_of(address)
             site, streak = self._sites[host], streaks[host]
             outcome = site.block or self._ask(address)
             if not isinstance(outcome, Problem):
@@ -116,7 +113,7 @@ class Visits(Generic[T]):
         return is_plain and not site.controls
 
     def _ask(self, address: str) -> T | Problem:
-        host = _host(address)
+        host = site_of(address)
         site, pause = self._sites[host], pause_for(address, self._options)
         for tries in range(1, _TRIES + 1):
             time.sleep(max(0.0, site.free_at - time.monotonic()))
@@ -137,12 +134,8 @@ class Visits(Generic[T]):
                 most = math.inf if problem.cause is Cause.BLOCKED else _MAX_RETRY_SECONDS
                 wait = min(pause * _BACKOFF**tries, most, self._options.max_wait_seconds)
             if wait:
-                log.log(
-                    logging.INFO if wait > 5 else logging.DEBUG,
-                    "Waiting %.0f s (%s)",
-                    wait,
-                    problem,
-                )
+                if wait > _SILENT_WAIT_SECONDS:
+                    log.info("Waiting %.0f s (%s)", wait, problem)
                 site.free_at = max(site.free_at, time.monotonic() + wait)
         return problem
 
@@ -168,31 +161,3 @@ class Visits(Generic[T]):
                 reason,
             )
         return site.block
-
-
-def check_site_options(options: SiteOptions) -> None:
-    """Refuse what is wrong before anything is written, without repeating it."""
-    template = options.address_template
-    if "{id}" not in template or not as_address(template.replace("{id}", "id")):
-        raise UsageError("address_template must be an http or https address with {id} in it")
-    if options.control and not (as_id(options.control) or as_address(options.control)):
-        raise UsageError("control must be an id or an address")
-    if options.proxy and not re.fullmatch(
-        r"((https?|socks4a?|socks5h?)://)?[^/\s]+/?", options.proxy
-    ):
-        raise UsageError("proxy must be an http, https or socks address")
-    read_cookies(options.cookies)
-
-
-def address_of(name: str, options: SiteOptions) -> str:
-    return name if is_address(name) else options.address_template.replace("{id}", name)
-
-
-def pause_for(address: str, options: SiteOptions) -> float:
-    if options.pause_seconds is not None:
-        return options.pause_seconds
-    return _YOUTUBE_PAUSE_SECONDS if _host(address) == YOUTUBE_HOST else _PAUSE_SECONDS
-
-
-def _host(address: str) -> str:
-    return YOUTUBE_HOST if address.startswith("ytsearch") else host_of(address) or "the site"

@@ -14,8 +14,8 @@ from narravid.errors import Cause, Problem
 from narravid.sources.addresses import host_of, without_credentials
 from narravid.sources.cookies import read_cookies
 from narravid.sources.refusals import Refusal, cause_of, seconds_until
+from narravid.sources.sites import pause_for
 from narravid.sources.tracks import Info
-from narravid.sources.visits import pause_for
 from narravid.workers import waiting
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from narravid.runner.pool import Pool
 from narravid.sources.addresses import without_credentials
 from narravid.sources.downloading import Wishes, downloader
 from narravid.sources.named import sort_sources
-from narravid.sources.visits import check_site_options
+from narravid.sources.sites import check_site_options
 from narravid.subsets.card import Card, describe
 from narravid.subsets.drawing import Candidate, Draw
 from narravid.subsets.filling import Filler, Quota

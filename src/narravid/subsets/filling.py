@@ -13,7 +13,8 @@ from narravid.meter import Meter
 from narravid.runner.pool import Pool
 from narravid.sources.addresses import without_credentials
 from narravid.sources.downloading import Download
-from narravid.sources.visits import Visits, address_of
+from narravid.sources.sites import address_of
+from narravid.sources.visits import Visits
 from narravid.subsets.drawing import Candidate, Draw
 from narravid.subsets.folder import Outcome, SubsetFolder
 from narravid.subsets.preparing import Prepared, prepare
