@@ -11,12 +11,21 @@ from synthetic import write_video
 import narravid
 
 
+@pytest.fixture(scope="module")
+def first_build(tmp_path_factory):
+    return tmp_path_factory.mktemp("first build")
+
+
 @pytest.fixture
-def corpus(tmp_path, videos, quick, capsys):
-    narravid.build(videos, tmp_path / "corpus", **quick)
-    assert work_done(capsys) == dict.fromkeys(
-        ["Opening", "Subtitles", "Sentences", "Features", "Index", "Visibility", "Duplicates"], 3
-    )
+def corpus(tmp_path, videos, quick, capsys, first_build):
+    """`videos`, built. That is done once, and every test gets a copy of both."""
+    if not (first_build / "corpus").exists():
+        shutil.copytree(videos, first_build / "videos")
+        narravid.build(first_build / "videos", first_build / "corpus", **quick)
+        stages = "Opening Subtitles Sentences Features Index Visibility Duplicates"
+        assert work_done(capsys) == dict.fromkeys(stages.split(), 3)
+    shutil.copytree(first_build, tmp_path, dirs_exist_ok=True)
+    narravid.relocate(tmp_path / "corpus", first_build / "videos", videos)
     return tmp_path / "corpus"
 
 

@@ -61,7 +61,15 @@ class Update:
         arguments = ["build", str(self.videos), "-o", str(corpus), *self.flags]
         if fatal_step is None:
             return command(*arguments)
-        return [sys.executable, "-c", KILLED_IN_A_COMMIT, str(fatal_step), *arguments]
+        # Only the driver commits, so a second worker would add nothing but time.
+        return [
+            sys.executable,
+            "-c",
+            KILLED_IN_A_COMMIT,
+            str(fatal_step),
+            *arguments,
+            "--workers=1",
+        ]
 
     def check_that_it_resumes(self, corpus):
         if (corpus / "narravid.json").exists():
