@@ -55,7 +55,7 @@ def _phrases(sentence: str) -> Iterator[list[re.Match[str]]]:
         is_adjacent = sentence[end : word.start()].isspace()
         # After a preposition, "-ing" begins an action, as in "by bending".
         is_action = text.endswith("ing") and previous in english.PREPOSITIONS
-        continues = is_adjacent and _is_content(text) and not is_action and len(run) < _MAX_WORDS
+        continues = is_adjacent and is_content(text) and not is_action and len(run) < _MAX_WORDS
         if is_open and continues:
             run.append(word)
         else:
@@ -68,7 +68,7 @@ def _phrases(sentence: str) -> Iterator[list[re.Match[str]]]:
     yield from _if_it_names_something(run)
 
 
-def _is_content(word: str) -> bool:
+def is_content(word: str) -> bool:
     stem = re.split("n?['’]", word)[0]
     is_adverb = word.endswith("ly") and word not in ("belly", "jelly", "family", "assembly")
     return not (stem in english.FUNCTION_WORDS or word.endswith(("n't", "n’t")) or is_adverb)

@@ -4,12 +4,13 @@ There is no parser. A clause that fits no rule yields no question.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from narravid.models.reader import Reader
 from narravid.questions import english
-from narravid.questions.answers import Answer, choose_answers
+from narravid.questions.answers import Answer, choose_answers, is_content
 from narravid.questions.generators import Draft, drafts_for
 
 _ARTICLES = english.DETERMINERS | english.DEMONSTRATIVES
@@ -27,6 +28,13 @@ _LEAD_IN = re.compile(
     re.I,
 )
 _DURATION = re.compile(r"\b(second|minute|hour|day|week)s?$", re.I)
+# How captions begin, as in "two young men are playing" and "a woman singing".
+_SCENE = re.compile(
+    r"(?:there (?:is|are) )?(?P<subject>(?:(?P<count>two|three|four|five) )?(?:\w+ ){0,3}?"
+    r"(?P<noun>\w+)) (?:(?P<be>is|are) )?(?P<action>(?!\w*thing\b|being\b)\w*[aeiouy]\w*ing)\b",
+    re.I,
+)
+_SEVERAL = re.compile(r"men|women|children|people|\w+s", re.I)
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,52 @@ class RuleGenerator:
 
     def draft(self, sentences: Sequence[str]) -> list[list[Draft]]:
         answers = choose_answers(sentences, self.reader, limit=self.per_sentence)
-        return drafts_for(answers, lambda flat: ([q] if (q := ask(a)) else [] for a in flat))
+        drafts = drafts_for(answers, lambda flat: ([q] if (q := ask(a)) else [] for a in flat))
+        return [
+            _apart([*about_scene(sentence), *own])[: self.per_sentence]
+            for sentence, own in zip(sentences, drafts, strict=True)
+        ]
+
+
+def about_scene(sentence: str) -> Iterator[Draft]:
+    """Who acts, what they do, to what, and how many they are. No determiner marks these answers."""
+    if not (scene := _SCENE.match(sentence)):
+        return
+    subject, noun, action = scene["subject"].lower(), scene["noun"].lower(), scene["action"]
+    is_plain = set(subject.split()) & english.FUNCTION_WORDS <= _ARTICLES | {"someone"}
+    if not is_plain or noun in _ARTICLES or not (scene["be"] or noun in english.PEOPLE):
+        return
+    be = scene["be"] or ("are" if _SEVERAL.fullmatch(noun) else "is")
+    rest = _CLAUSE_BREAK.split(sentence[scene.end() :])[0].split()
+
+    def draft(span: tuple[int, int], *words: str) -> Draft:
+        return Draft(Answer(sentence, *span), [" ".join(words) + "?"])
+
+    if noun != "someone":
+        yield draft(scene.span("noun"), _question_word(noun), "is", action, *rest)
+    if action != "doing":
+        yield draft(scene.span("action"), "What", be, subject, "doing")
+    first = int(bool(rest) and rest[0].lower() in _ARTICLES)
+    thing = list(takewhile(is_content, rest[first:]))
+    after = rest[first + len(thing) :]
+    if 1 <= len(thing) <= 2 and (not after or _can_follow_a_phrase(after[0].lower())):
+        start = sentence.index(thing[0], scene.end())
+        end = sentence.index(thing[-1], start) + len(thing[-1])
+        yield draft((start, end), _question_word(thing[-1]), be, subject, action, *after)
+    if scene["count"]:
+        yield draft(scene.span("count"), "How many", noun, be, action, *rest)
+
+
+def _apart(drafts: list[Draft]) -> list[Draft]:
+    """Without those whose answer overlaps an earlier one's."""
+    return [
+        draft
+        for number, draft in enumerate(drafts)
+        if not any(
+            other.start < draft.answer.end and draft.answer.start < other.end
+            for other, _ in drafts[:number]
+        )
+    ]
 
 
 def ask(answer: Answer) -> str | None:
