@@ -7,9 +7,12 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "int8", "bf16", "fp16", "fp32"]
 Skippable = Literal["speech", "features", "qa"]
 SearchBy = Literal["both", "picture", "speech"]
+# Which generated triplets count: those that pass every filter, those on the text alone, or all.
+Passing = Literal["kept", "before-picture", "all"]
 
 AUTO = "auto"
 BUILT_IN = "built-in"
+DISTILBERT = "distilbert/distilbert-base-uncased"
 
 
 def setting(default: Any, help: str, **bounds: float) -> Any:

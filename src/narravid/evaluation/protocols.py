@@ -13,6 +13,7 @@ from narravid.files import PathLike
 PROTOCOLS = {
     "retrieval": "narravid.evaluation.retrieval:evaluate_retrieval",
     "steps": "narravid.evaluation.steps:evaluate_steps",
+    "vqa": "narravid.evaluation.vqa:evaluate_vqa",
 }
 
 
@@ -27,7 +28,7 @@ def eval(
 ) -> Any:
     """A protocol's figures with their intervals. Without a `model`, the pretrained ones are scored.
 
-    The result is a `RetrievalResult` or a `StepsResult`.
+    The result is a `RetrievalResult`, a `StepsResult` or a `VqaResult`.
     """
     refuse_unknown("protocol", [protocol], PROTOCOLS)
     evaluate: Callable[..., Any] = resolve_name(PROTOCOLS[protocol])

@@ -45,6 +45,22 @@ STEPS = {
 }
 
 
+def _vqa(zero_shot: tuple[float, ...], fine_tuned: float) -> Figures:
+    return {
+        "Just Ask, zero-shot": dict(zip(("top1", "top10"), zero_shot, strict=False)),
+        "Just Ask, fine-tuned": {"top1": fine_tuned},
+    }
+
+
+VQA = {
+    "ivqa": _vqa((12.2, 43.3), 35.4),
+    "msrvtt-qa": _vqa((2.9, 8.8), 41.5),
+    "msvd-qa": _vqa((7.5, 22.4), 46.3),
+    "activitynet-qa": _vqa((12.2, 46.5), 38.9),
+    "how2qa": _vqa((51.1,), 84.4),
+}
+
+
 def published(table: dict[str, Figures], benchmarks: Iterable[str]) -> Figures:
     """The figures of the corpus's benchmark. A mixture of several has none."""
     known = {name for name in benchmarks if name in table}

@@ -31,6 +31,13 @@ class SpanBeliefs:
         f1 = 2 * shared / np.maximum(1, ends - starts + end - start)
         return float((weights * f1).sum() / max(weights.sum(), 1e-9))
 
+    def likeliest(self, start: int, end: int, *, max_tokens: int) -> tuple[int, int]:
+        """The characters of the best answer that lies within [start, end)."""
+        is_inside = (self.characters[:, :1] >= start) & (self.characters[:, 1:] <= end)
+        weights = np.tril(np.triu(np.outer(*(self.probabilities * is_inside).T)), max_tokens - 1)
+        first, last = np.unravel_index(weights.argmax(), weights.shape)
+        return int(self.characters[first, 0]), int(self.characters[last, 1])
+
 
 class Reader:
     def __init__(self, name: str, hardware: Hardware) -> None:

@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 
+import numpy as np
+
 from narravid.models.checkpoints import find_checkpoint
 from narravid.models.hardware import Hardware, ctranslate2_hardware, ctranslate2_type
 from narravid.models.runtime import loading
+from narravid.vectors import Vectors
 from narravid.workers import thread_count
 
 MAX_INPUT_TOKENS = 512
@@ -42,6 +45,7 @@ class TextToText:
                 intra_threads=1,
             )
         self.name = name
+        self._host, self._floats = ctranslate2.Device.cpu, ctranslate2.DataType.float32
         self._markers = {t.content for t in self._tokenizer.get_added_tokens_decoder().values()}
         *self._opening, self._closing = self._tokenizer.encode("").tokens
         self._batch_size = 16 if hardware.device == "cpu" else 128
@@ -58,6 +62,21 @@ class TextToText:
     def generate_items(self, prompts: Sequence[Prompt], *, ended_by: Marker) -> list[list[str]]:
         """The items of each prompt's greedy output. One that lacks its end marker was cut off."""
         return [list(self._items(best, ended_by)) for (best,) in self._search(prompts, beams=1)]
+
+    def openings(self, prompts: Sequence[Prompt]) -> Vectors:
+        """The logit of each token as the first of each prompt's output, (prompts, tokens)."""
+        results = self._translator.translate_batch(
+            list(map(self._input, prompts)),
+            beam_size=1,
+            max_decoding_length=1,
+            return_logits_vocab=True,
+            max_batch_size=self._batch_size,
+        )
+        logits = (result.logits[0][0].to_device(self._host).to(self._floats) for result in results)
+        return np.stack([np.array(own).ravel() for own in logits])
+
+    def token_ids(self, text: str) -> list[int]:
+        return [self._tokenizer.token_to_id(token) or 0 for token in self._tokens(text)]
 
     def _search(
         self, prompts: Sequence[Prompt], beams: int, banned: Sequence[str] = ()

@@ -21,6 +21,8 @@ class Course(ABC, Generic[B]):
     video_ids: Sequence[str]
     # Those that the examples come from. A run does not resume if they have changed.
     tables: Sequence[str]
+    # Whatever else they depend on, such as people's labels.
+    other_data: Sequence[object] = ()
     # What `validate` measures, of which more is better.
     metric: str
 

@@ -25,6 +25,7 @@ from narravid.training.settings import (
     Training,
     TrainingOptions,
 )
+from narravid.training.vqa_settings import VQA_PRESETS, VqaSettings
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ KINDS = {
     "embedding": Recipe(
         EmbeddingSettings, EMBEDDING_PRESETS, "narravid.training.embedding:EmbeddingCourse"
     ),
+    "vqa": Recipe(VqaSettings, VQA_PRESETS, "narravid.training.vqa:vqa_course"),
 }
 
 
@@ -110,7 +112,7 @@ def _fit(
     history = Trainer(course, settings, options).run(folder, shows_progress=shown)
     course.finish()
     outcome = {
-        "videos": len(course.video_ids),
+        "videos": len(set(course.video_ids)),
         "steps": history.steps,
         "best_step": history.best_step,
         "metric": history.metric,
@@ -126,4 +128,5 @@ def _data_digest(corpus: Corpus, course: Course[Any]) -> str:
         sorted(ledger[id][name].result for name in course.tables if name in ledger[id])
         for id in course.video_ids
     ]
-    return digest(course.video_ids, results, asdict(corpus.filters), repr(course.card.features))
+    settings = asdict(corpus.filters), repr(course.card.features)
+    return digest(course.video_ids, results, *settings, *map(repr, course.other_data))

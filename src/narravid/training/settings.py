@@ -1,6 +1,6 @@
 """The settings that all training shares, and those of the joint embedding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from narravid.settings import AUTO, Device, setting
@@ -36,6 +36,12 @@ class Training:
     warmup_steps: int = setting(0, "Updates over which the rate rises from 0.", ge=0)
     max_gradient_norm: float = setting(0.0, "Larger gradients are scaled down. 0 is off.", ge=0)
     seed: int = setting(0, "Seeds the first weights and every draw.", ge=0, le=2**32 - 1)
+
+
+def with_default(name: str, default: Any) -> Any:
+    """One of `Training`'s settings, for a kind that has another default."""
+    shared = next(own for own in fields(Training) if own.name == name)
+    return field(default=default, metadata=shared.metadata)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,101 @@
+"""DistilBERT's layers over packed tokens. Attention alone needs padding, and gets it briefly.
+
+The video-question transformer has the same layers. Their names are those of the published weights.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu, scaled_dot_product_attention
+
+from narravid.models.vqa.design import Sizes
+
+
+@dataclass(frozen=True)
+class Packing:
+    """For each token, the number of its sequence and its place in that."""
+
+    sequences: Tensor
+    places: Tensor
+
+    @classmethod
+    def of(cls, lengths: Sequence[int], device: torch.device) -> Self:
+        counts = torch.tensor(lengths)
+        sequences = torch.repeat_interleave(counts)
+        places = torch.arange(len(sequences)) - (counts.cumsum(0) - counts)[sequences]
+        return cls(sequences.to(device), places.to(device))
+
+
+class Grid:
+    """Where packed tokens lie when each sequence is padded to the longest."""
+
+    def __init__(self, packing: Packing) -> None:
+        self._shape = int(packing.sequences.max()) + 1, int(packing.places.max()) + 1
+        self.cells = packing.sequences * self._shape[1] + packing.places
+        self.is_token = self.padded(torch.ones_like(self.cells, dtype=torch.bool))
+
+    def padded(self, tokens: Tensor) -> Tensor:
+        cells = tokens.new_zeros(self._shape[0] * self._shape[1], *tokens.shape[1:])
+        return cells.index_copy_(0, self.cells, tokens).unflatten(0, self._shape)
+
+
+def layer_norm(width: int) -> nn.LayerNorm:
+    return nn.LayerNorm(width, eps=1e-12)
+
+
+class Attention(nn.Module):
+    def __init__(self, sizes: Sizes, dropout: float) -> None:
+        super().__init__()
+        self.q_lin, self.k_lin, self.v_lin, self.out_lin = (
+            nn.Linear(sizes.width, sizes.width) for _ in range(4)
+        )
+        self._heads = sizes.heads
+        self._dropout = dropout
+
+    def forward(self, tokens: Tensor, grid: Grid, wanted: Tensor | slice) -> Tensor:
+        queries, keys, values = (
+            grid.padded(linear(tokens)).unflatten(-1, (self._heads, -1)).transpose(1, 2)
+            for linear in (self.q_lin, self.k_lin, self.v_lin)
+        )
+        mixed = scaled_dot_product_attention(
+            queries, keys, values, grid.is_token[:, None, None], self._dropout * self.training
+        )
+        cells = mixed.transpose(1, 2).reshape(-1, tokens.shape[1])
+        return self.out_lin.forward(cells.index_select(0, grid.cells[wanted]))
+
+
+class Layer(nn.Module):
+    def __init__(self, sizes: Sizes, dropout: float) -> None:
+        super().__init__()
+        self.attention = Attention(sizes, dropout)
+        self.sa_layer_norm = layer_norm(sizes.width)
+        self.ffn = nn.ModuleDict(
+            {
+                "lin1": nn.Linear(sizes.width, sizes.hidden),
+                "lin2": nn.Linear(sizes.hidden, sizes.width),
+            }
+        )
+        self.output_layer_norm = layer_norm(sizes.width)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, tokens: Tensor, grid: Grid, wanted: Tensor | slice) -> Tensor:
+        tokens = self.sa_layer_norm(tokens[wanted] + self.attention(tokens, grid, wanted))
+        fed = self.ffn["lin2"](gelu(self.ffn["lin1"](tokens)))
+        return self.output_layer_norm.forward(tokens + self.dropout(fed))
+
+
+class Transformer(nn.Module):
+    def __init__(self, sizes: Sizes, dropout: float) -> None:
+        super().__init__()
+        self.layer = nn.ModuleList(Layer(sizes, dropout) for _ in range(sizes.layers))
+
+    def forward(self, tokens: Tensor, packing: Packing, wanted: Tensor | None = None) -> Tensor:
+        """The states of the `wanted` tokens. The last layer spends little on the others."""
+        grid, every = Grid(packing), slice(None)
+        for number, layer in enumerate(self.layer, 1):
+            is_last = number == len(self.layer) and wanted is not None
+            tokens = layer(tokens, grid, wanted if is_last else every)
+        return tokens

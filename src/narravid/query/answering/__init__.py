@@ -1,0 +1,1 @@
+"""What answers a question: the pretrained models, a trained one, and the narration."""

@@ -1,0 +1,68 @@
+"""What `ask` and `eval vqa` need of whatever answers from the picture."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from narravid.corpus import Corpus
+from narravid.errors import ModelError
+from narravid.files import PathLike
+from narravid.query.answering.words import EVERYDAY
+from narravid.query.spaces import encode_texts
+from narravid.records import Halves, Stream
+from narravid.vectors import Vectors
+
+# From questions and the rows of each to (questions, answers) logits. Without rows, it guesses.
+Ranker = Callable[[Sequence[str], Sequence[Halves]], Vectors]
+
+
+class Found(NamedTuple):
+    text: str
+    score: float
+    start: float
+    end: float
+
+
+class Answerer(ABC):
+    streams: tuple[Stream, ...]
+
+    def default_answers(self, own: tuple[str, ...]) -> tuple[str, ...]:
+        """What to rank, given a corpus's own answers."""
+        return own or EVERYDAY
+
+    @abstractmethod
+    def over(self, answers: Sequence[str]) -> Ranker:
+        """Encode a list of answers once, to rank it for any number of questions."""
+
+    @abstractmethod
+    def support(self, question: str, rows: Halves, answers: Sequence[str]) -> Vectors:
+        """(rows, answers): how much each row by itself speaks for each answer."""
+
+
+def open_answerer(corpus: Corpus, model: PathLike | None) -> Answerer:
+    """A trained model or the authors' checkpoint, or without either the pretrained models."""
+    if model is not None:
+        from narravid.query.answering.trained import open_trained_answerer
+
+        return open_trained_answerer(corpus, Path(os.fspath(model)).expanduser().absolute())
+    from narravid.query.answering.pretrained import pretrained_answerer
+
+    latest = corpus.stream
+    if (stream := corpus.manifest.seeing_stream) is None:
+        raise ModelError(
+            f"the {latest.name} features cannot be compared with words: name a trained model"
+        )
+    return pretrained_answerer(stream)
+
+
+def answer_vectors(stream: Stream, answers: Sequence[str]) -> Vectors:
+    """In an image-text encoder's space, less what all short texts have in common there."""
+    return encode_texts(stream, answers) - _centre(stream)
+
+
+@cache
+def _centre(stream: Stream) -> Vectors:
+    return encode_texts(stream, EVERYDAY).mean(axis=0)  # type: ignore[no-any-return]

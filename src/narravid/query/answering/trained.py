@@ -1,0 +1,87 @@
+"""Answering with a VQA-T. This imports torch, which the pretrained models never need."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from itertools import product
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from narravid.corpus import Corpus
+from narravid.errors import ModelError
+from narravid.models.hardware import choose_hardware
+from narravid.models.saved import is_trained_model, model_digest
+from narravid.models.vqa.design import ANSWER_TOKENS
+from narravid.models.vqa.loading import Blueprint, read_blueprint
+from narravid.models.vqa.network import Prompt, answer_scores
+from narravid.models.vqa.tokens import Tokens, with_answer
+from narravid.query.answering.answerer import Answerer, Ranker, answer_vectors
+from narravid.query.answering.rows import spread
+from narravid.query.features import fitting_streams
+from narravid.records import Halves, Stream
+from narravid.vectors import Vectors
+
+_AT_ONCE = 256
+
+
+class TrainedAnswerer(Answerer):
+    def __init__(self, streams: Sequence[Stream], blueprint: Blueprint) -> None:
+        self.streams = tuple(streams)
+        self.network = blueprint.network(partial(answer_vectors, self.streams[0]))
+
+    def prompts(self, questions: Sequence[str], videos: Sequence[Halves]) -> list[Prompt]:
+        design = self.network.design
+        texts = self.network.speller.spell(questions, design.question_slots)
+        shown = (rows[spread(len(rows), design.video_slots)] for rows in videos)
+        return list(map(Prompt, texts, shown))
+
+    @torch.no_grad()
+    def over(self, answers: Sequence[str]) -> Ranker:
+        if self.network.design.answers_by_matching:
+            return partial(self._matches, self.network.speller.spell(answers, ANSWER_TOKENS))
+        groups = (answers[first : first + _AT_ONCE] for first in range(0, len(answers), _AT_ONCE))
+        return partial(self._products, torch.cat(list(map(self.network.embed_answers, groups))))
+
+    def support(self, question: str, rows: Halves, answers: Sequence[str]) -> Vectors:
+        return self.over(answers)([question] * len(rows), list(rows[:, None]))
+
+    @torch.no_grad()
+    def match(self, prompts: Sequence[Prompt]) -> Tensor:
+        groups = (prompts[first : first + _AT_ONCE] for first in range(0, len(prompts), _AT_ONCE))
+        return torch.cat([self.network.fusion.match(self.network.states(own)) for own in groups])
+
+    @torch.no_grad()
+    def _products(
+        self, answers: Tensor, questions: Sequence[str], videos: Sequence[Halves]
+    ) -> Vectors:
+        prompts = self.prompts(questions, videos)
+        vectors = self.network.embed_questions(self.network.states(prompts), prompts)
+        return answer_scores(vectors, answers).cpu().numpy()
+
+    def _matches(
+        self, answers: Sequence[Tokens], questions: Sequence[str], videos: Sequence[Halves]
+    ) -> Vectors:
+        limit = self.network.design.question_slots
+        pairs = product(self.prompts(questions, videos), answers)
+        logits = self.match([Prompt(with_answer(p.tokens, a, limit), p.rows) for p, a in pairs])
+        return logits.reshape(len(questions), -1).cpu().numpy()
+
+
+def open_trained_answerer(corpus: Corpus, model: Path) -> TrainedAnswerer:
+    if not (model.is_file() or is_trained_model(model)):
+        raise ModelError(f"{model} is neither a trained model's folder nor a checkpoint")
+    key = model_digest(model)
+    return _answerer(fitting_streams(corpus, _blueprint(model, key).features), model, key)
+
+
+@lru_cache(maxsize=1)
+def _blueprint(model: Path, key: str) -> Blueprint:
+    return read_blueprint(model)
+
+
+@lru_cache(maxsize=1)
+def _answerer(streams: tuple[Stream, ...], model: Path, key: str) -> TrainedAnswerer:
+    answerer = TrainedAnswerer(streams, _blueprint(model, key))
+    answerer.network.to(choose_hardware().device)
+    return answerer

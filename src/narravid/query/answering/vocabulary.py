@@ -1,0 +1,47 @@
+"""A corpus's own answers."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from narravid.corpus import Corpus
+from narravid.query.answering.rows import spread
+from narravid.records import Triplet
+from narravid.settings import Passing
+
+MAX_ANSWERS = 4000
+# Their vocabularies have every answer that is given twice, and not a number of the commonest.
+_TWICE_SEEN = {"ivqa", "activitynet-qa"}
+_PICTURE_REJECTIONS = ("answer_not_visible", "not_looked_at_yet")
+
+
+def normal(answer: str) -> str:
+    """No model here can tell answers apart by their case or spacing."""
+    return " ".join(answer.lower().split())
+
+
+def given_answers(question: Triplet) -> list[str]:
+    return [normal(answer) for answer in question.answers or [question.answer]]
+
+
+def triplets_of(corpus: Corpus, video_ids: Collection[str], passing: Passing) -> Iterator[Triplet]:
+    allowed = (None, *_PICTURE_REJECTIONS) if passing == "before-picture" else (None,)
+    triplets = corpus.triplets(video_ids, with_rejected=True)
+    return (triplet for triplet in triplets if passing == "all" or triplet.rejection in allowed)
+
+
+def sample_of(video_ids: Sequence[str], limit: int) -> list[str]:
+    """The commonest answers of a million videos are those of some thousands."""
+    return [video_ids[number] for number in spread(len(video_ids), limit)]
+
+
+def count_answers(questions: Iterable[Triplet]) -> Counter[str]:
+    return Counter(answer for q in questions for answer in given_answers(q) if answer)
+
+
+def vocabulary_of(questions: Iterable[Triplet], benchmarks: Iterable[str] = ()) -> list[str]:
+    """The commonest first, and equals in the order in which they first appear."""
+    counts = count_answers(questions).most_common()
+    twice = [answer for answer, count in counts if count > 1]
+    if twice and _TWICE_SEEN.intersection(benchmarks):
+        return twice
+    return [answer for answer, _ in counts[:MAX_ANSWERS]]
