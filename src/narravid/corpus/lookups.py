@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from lance.query import FullTextOperator, MatchQuery
 
 from narravid import ledger
@@ -28,10 +29,10 @@ class Place(NamedTuple):
 
 def nearest_moments(
     corpus: Corpus, stream: Stream, vector: Vectors, count: int, *, outside: str | None = None
-) -> list[Place]:
-    """The moments nearest to a vector, nearest first, leaving out those of the video `outside`."""
+) -> dict[Place, float]:
+    """The nearest moments with their cosines, nearest first, but none of the video `outside`."""
     if (name := ledger.moments_of(stream)) not in corpus.tables:
-        return []
+        return {}
     nearest = {"column": "vector", "q": vector, "k": count, "metric": "cosine"}
     with store_errors("read", corpus.folder):
         found = corpus.tables[name].to_table(
@@ -40,7 +41,7 @@ def nearest_moments(
             filter=outside and f"NOT {is_among([outside])}",
             prefilter=True,
         )
-    return [Place(**row) for row in found.select(Place._fields).to_pylist()]
+    return {place: 1 - distance for place, distance in _places(found, "_distance").items()}
 
 
 def matching_clips(
@@ -58,7 +59,7 @@ def matching_clips(
             prefilter=True,
             limit=count,
         )
-    return {Place(*(row[f] for f in Place._fields)): row["_score"] for row in found.to_pylist()}
+    return _places(found, "_score")
 
 
 def rows_at(
@@ -99,6 +100,10 @@ def rows_at(
         )
         result[place] = rows[span.start - first : span.stop - first]
     return result
+
+
+def _places(found: pa.Table, score: str) -> dict[Place, float]:
+    return {Place(*(row[f] for f in Place._fields)): row[score] for row in found.to_pylist()}
 
 
 def _blocks_around(place: Place, blocks: list[tuple[int, int]], stream: Stream) -> list[int]:

@@ -1,6 +1,7 @@
 """Drawing the sample for an audit. It is stored, so every rater sees the same items."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
@@ -80,7 +81,11 @@ def _subjects(
 
 
 def _scored(record: Clip | Triplet, footage: str) -> tuple[Subject, float | None]:
-    span = record.video_id, footage, record.start, record.end
-    if isinstance(record, Clip):
-        return Subject(*span, record.text), record.visibility
-    return Subject(*span, record.question, record.answer), record.scores.get("visibility")
+    """A realigned clip is judged where it is shown, which is the span that its score is of."""
+    subject = Subject(record.video_id, footage, record.start, record.end)
+    if isinstance(record, Triplet):
+        asked = replace(subject, text=record.question, answer=record.answer)
+        return asked, record.scores.get("visibility")
+    if record.shown_start is not None and record.shown_end is not None:
+        subject = replace(subject, start=record.shown_start, end=record.shown_end)
+    return replace(subject, text=record.text), record.visibility

@@ -1,6 +1,7 @@
 """`search`: the moments that show a query, that say it, or both."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -18,7 +19,7 @@ from narravid.query.speech import speech_bonus
 from narravid.query.wording import checked_text
 from narravid.records import Source
 from narravid.settings import SearchBy
-from narravid.vectors import Vectors
+from narravid.vectors import Vectors, unit
 
 _SHORTLIST = 100
 
@@ -44,10 +45,7 @@ def search_in(
     corpus: Corpus, query: str, *, by: SearchBy, k: int, model: PathLike | None, progress: bool
 ) -> list[Hit]:
     refuse_unknown("way to search", [by], get_args(SearchBy))
-    if not 1 <= k <= MAX_HITS:
-        raise UsageError(f"k must be from 1 to {MAX_HITS:,}, not {k}")
-    query = checked_text(query, "the query")
-    shortlist = max(_SHORTLIST, 2 * k)
+    query, shortlist = checked_text(query, "the query"), _shortlist(k)
     if by == "speech" or (by == "both" and model is None and not can_see(corpus)):
         return best_hits(corpus, matching_clips(corpus, query, shortlist, every_word=False), k)
     scores = speech_bonus(corpus, query, shortlist) if by == "both" else {}
@@ -57,6 +55,18 @@ def search_in(
         places = {*scores, *nearest_moments(index, space.streams[0], vector[0], shortlist)}
     for place, score in place_scores(corpus, space, places, vector).items():
         scores[place] = scores.get(place, 0.0) + score
+    return best_hits(corpus, scores, k)
+
+
+def similar_in(corpus: Corpus, video_id: str, start: float, end: float, *, k: int) -> list[Hit]:
+    """The moments that look most like a span: of other videos, unless there are none."""
+    place, stream = Place(video_id, start, end, ""), corpus.stream
+    if (rows := rows_at(corpus, stream, [place]).get(place)) is None:
+        raise UsageError(f"the corpus has no features for a video with the id {video_id!r}")
+    nearest = partial(nearest_moments, corpus, stream, unit(unit(rows).mean(axis=0)), _shortlist(k))
+    scores = nearest(outside=video_id) or {
+        other: score for other, score in nearest().items() if other[:3] != place[:3]
+    }
     return best_hits(corpus, scores, k)
 
 
@@ -81,3 +91,9 @@ def best_hits(corpus: Corpus, scores: dict[Place, float], k: int) -> list[Hit]:
     sources = corpus.tables.records(SOURCES, Source, {place.video_id for place in best})
     paths = {id: Path(source.file.path) for id, source in sources if source.file}
     return [Hit(p.video_id, paths.get(p.video_id), p.start, p.end, scores[p], p.text) for p in best]
+
+
+def _shortlist(k: int) -> int:
+    if not 1 <= k <= MAX_HITS:
+        raise UsageError(f"k must be from 1 to {MAX_HITS:,}, not {k}")
+    return max(_SHORTLIST, 2 * k)

@@ -1,0 +1,1 @@
+"""The JSON API. Each route parses, makes a library call, and returns the result."""
