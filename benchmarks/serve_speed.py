@@ -1,0 +1,82 @@
+"""How fast `narravid serve` answers on a million clips, through HTTP, text encoding included.
+
+    python benchmarks/serve_speed.py CORPUS [CLIPS]
+
+CORPUS is made the first time (see million.py), and reused after that. No query is asked twice.
+"""
+
+import json
+import random
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
+
+import numpy as np
+from million import THINGS, VERBS, write_corpus
+
+from narravid.corpus import is_corpus
+
+SEARCHES, CLIENTS = 200, 20
+
+
+def new_queries():
+    """From two to seven words. The commonest is in a quarter of the clips."""
+    draw = random.Random(0)
+    pairs = [(verb, thing) for verb in VERBS for thing in THINGS]
+    for verb, thing in draw.sample(pairs, len(pairs)):
+        other = draw.choice(THINGS)
+        forms = [f"{verb} {thing}", f"{verb} the {thing}", f"how to {verb} {thing} with a {other}"]
+        yield draw.choice(forms)
+
+
+def report(name, milliseconds):
+    median, slow, slowest = np.percentile(milliseconds, [50, 95, 100])
+    print(f"{name:<28} median {median:5.0f} ms, 95th percentile {slow:5.0f}, most {slowest:5.0f}")
+
+
+def measure(address):
+    opener, queries = build_opener(ProxyHandler({})), new_queries()
+
+    def timed(path, **query):
+        """An error status raises, and so ends the benchmark."""
+        started = time.perf_counter()
+        with opener.open(f"{address}api/{path}?{urlencode(query)}") as response:
+            assert json.load(response).get("items") != [], (path, query)
+        return 1000 * (time.perf_counter() - started)
+
+    print(f"The first overview took another {timed('overview') / 1000:.1f} s")
+    for by, count in (("both", SEARCHES), ("picture", SEARCHES // 4), ("speech", SEARCHES // 4)):
+        report(f"search by {by}", [timed("search", q=next(queries), by=by) for _ in range(count)])
+    ids = [f"video{number:07}" for number in range(20)]
+    report("more like this", [timed("similar", video=id, start=40, end=44) for id in ids])
+    report("overview", [timed("overview") for _ in ids])
+    report("list of videos", [timed("videos", offset=offset) for offset in range(20)])
+    report("a video's clips", [timed(f"videos/{id}/clips", limit=1000) for id in ids])
+
+    started, batch = time.perf_counter(), [next(queries) for _ in range(SEARCHES)]
+    with ThreadPoolExecutor(CLIENTS) as clients:
+        times = list(clients.map(lambda query: timed("search", q=query), batch))
+    report(f"search, {CLIENTS} clients at once", times)
+    print(f"{len(times) / (time.perf_counter() - started):.1f} searches a second, and no error")
+
+
+def main(corpus, clips=1_000_000):
+    if not is_corpus(Path(corpus)):
+        write_corpus(Path(corpus), int(clips))
+    command = [sys.executable, "-m", "narravid", "serve", corpus, "--port", "0"]
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            print(f"The server started in {time.perf_counter() - started:.1f} s")
+            measure(address)
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
