@@ -51,7 +51,7 @@ function sheet(subject, split, save) {
   };
   const question = subject.text
     ? h("blockquote", { dir: "auto" }, subject.text)
-    : field("Your question", text({ name: "question", "data-focus": true }), "About an object or the scene. One must watch to know.");
+    : field("Your question", text({ name: "question", "data-focus": true }), "About an object or the scene. It should need the video.");
   const answer = text({ name: "answer", "data-focus": Boolean(subject.text) });
   const skip = () => element.attempt(() => save("skips"));
   const element = form(
