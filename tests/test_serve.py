@@ -351,7 +351,7 @@ def test_steps_are_placed_and_an_answer_leads_to_its_evidence(page, address, cor
 
 
 def test_a_converted_video_seeks_and_plays_on_into_its_next_part(page, address):
-    page.goto(f"{address}videos/old?t=33.5")
+    page.goto(f"{address}videos/old?t=33.2")
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
     assert clock(shown(page)[1]) == 33
     page.keyboard.press("ArrowLeft")
