@@ -31,7 +31,7 @@ THINGS = (  # noqa: SIM905
 
 CLIPS_PER_VIDEO, CLIP_SECONDS = 110, 4
 _VIDEO_SECONDS = CLIPS_PER_VIDEO * CLIP_SECONDS
-_VIDEOS_PER_FILE = 96
+_VIDEOS_AT_ONCE = 96
 _WORDS, _OTHER_WORDS_PER_CLIP = 30_000, 6
 
 
@@ -42,8 +42,8 @@ def write_corpus(folder, clips):
     ids = [f"video{number:07}" for number in range(-(-clips // CLIPS_PER_VIDEO))]
     random = np.random.default_rng(0)
     with CorpusWriter.open(folder, create=True) as writer:
-        for first in range(0, len(ids), _VIDEOS_PER_FILE):
-            group = ids[first : first + _VIDEOS_PER_FILE]
+        for first in range(0, len(ids), _VIDEOS_AT_ONCE):
+            group = ids[first : first + _VIDEOS_AT_ONCE]
             tables = _tables(group, stream, unit(things - things.mean(axis=0)), random)
             for table, rows in tables.items():
                 mode = "append" if first else "create"

@@ -25,7 +25,9 @@ def corpus(tmp_path):
 
 def ask(corpus, answers, question="What is in the bowl?"):
     """One question, answered by as many people as there are answers."""
-    first, *others = (Reply(*reply) if isinstance(reply, tuple) else Reply(reply, "sure") for reply in answers)
+    first, *others = (
+        Reply(*reply) if isinstance(reply, tuple) else Reply(reply, "sure") for reply in answers
+    )
     clip = annotating.next_clip(corpus, corpus.videos(), "author")
     annotating.add_question(corpus, clip, question, "author", first)
     for number, reply in enumerate(others):
@@ -41,7 +43,9 @@ def test_statistics_counted_in_columns_agree_with_the_records(corpus):
     counted = narravid.status(corpus.folder).triplet_statistics
     assert len(counted.rejected) == 4
     assert counted.rejected == Counter(t.rejection for t in triplets if t.rejection)
-    assert counted.commonest_answers == Counter(t.answer.lower() for t in triplets if not t.rejection)
+    assert counted.commonest_answers == Counter(
+        t.answer.lower() for t in triplets if not t.rejection
+    )
     assert counted.mean_question_words == 3
 
 
@@ -57,7 +61,10 @@ def test_a_sample_follows_from_its_seed_and_a_larger_one_begins_with_it(corpus, 
 def test_a_sample_of_triplets_holds_what_only_the_threshold_rejects(corpus):
     scores = draw_audit(corpus, "triplets", size=1000).scores.values()
     assert Counter(scores) == dict.fromkeys([0, 0.2, 0.4, 0.6, 0.8], 4)
-    assert set(draw_audit(corpus, "triplets", size=1000, kept_only=True).scores.values()) == {0.6, 0.8}
+    assert set(draw_audit(corpus, "triplets", size=1000, kept_only=True).scores.values()) == {
+        0.6,
+        0.8,
+    }
 
 
 def test_findings_come_from_the_majority_of_each_persons_last_verdict(corpus):
@@ -138,7 +145,11 @@ def test_finished_questions_are_a_benchmark_without_those_that_ivqa_drops(corpus
     ask(corpus, ["egg", "egg", "egg", "egg", ("egg", "sure", True)])
     ask(corpus, ["egg"] * 4)
     (question,) = corpus.questions()
-    assert (question.video_id, question.start, question.end) == (clip.video_id, clip.start, clip.end)
+    assert (question.video_id, question.start, question.end) == (
+        clip.video_id,
+        clip.start,
+        clip.end,
+    )
     assert (question.answer, question.answers) == ("egg", ("rice", "egg", "egg", "egg", "rice"))
     assert list(corpus.questions(["a"])) == []
 
@@ -170,5 +181,7 @@ def test_a_question_waits_for_its_own_footage_and_not_for_its_id(corpus):
 )
 def test_what_breaks_the_protocol_is_refused(corpus, span, question, answer, message):
     with pytest.raises(narravid.UsageError, match=message):
-        annotating.add_question(corpus, Subject("a", "a", *span), question, "Ann", Reply(answer, "sure"))
+        annotating.add_question(
+            corpus, Subject("a", "a", *span), question, "Ann", Reply(answer, "sure")
+        )
     assert corpus.annotations() == []

@@ -100,7 +100,9 @@ def spans(hits):
 
 
 def test_search_gives_the_librarys_hits_in_pages_without_repeats(corpus, address):
-    pages = [fetch(address, f"/api/search?q=a+b&offset={n}&limit=40").body for n in range(0, 200, 40)]
+    pages = [
+        fetch(address, f"/api/search?q=a+b&offset={n}&limit=40").body for n in range(0, 200, 40)
+    ]
     found = [hit for page in pages for hit in spans(page["items"])]
     assert found[:10] == spans(map(asdict, narravid.search(corpus, "a b")))
     assert len(set(found)) == len(found) == len(narravid.search(corpus, "a b", k=400))
@@ -288,7 +290,9 @@ def shown(page):
 
 
 def sign_in(page, name):
-    page.get_by_label("Your name").or_(change := page.get_by_role("button", name="Change")).wait_for()
+    page.get_by_label("Your name").or_(
+        change := page.get_by_role("button", name="Change")
+    ).wait_for()
     if change.count():
         change.press("Enter")
     expect(page.get_by_label("Your name")).to_be_focused()

@@ -17,6 +17,9 @@ from narravid.records import FeatureBlock, Halves, Stream
 from narravid.spans import rows_in
 from narravid.vectors import Vectors
 
+# A million vectors of width 768 take 500 MB.
+_MOST_ROWS_LOADED = 4_000_000
+
 
 class Place(NamedTuple):
     """A moment without its vector."""
@@ -28,20 +31,38 @@ class Place(NamedTuple):
 
 
 def nearest_moments(
-    corpus: Corpus, stream: Stream, vector: Vectors, count: int, *, outside: str | None = None
+    corpus: Corpus,
+    stream: Stream,
+    vector: Vectors,
+    count: int,
+    *,
+    outside: str | None = None,
+    is_rough: bool = False,
 ) -> dict[Place, float]:
-    """The nearest moments with their cosines, nearest first, but none of the video `outside`."""
+    """The nearest moments with their cosines, nearest first, but none of the video `outside`.
+
+    `is_rough` trusts the index's estimates, which takes half the time, and does for a shortlist.
+    """
     if (name := ledger.moments_of(stream)) not in corpus.tables:
         return {}
     nearest = {"column": "vector", "q": vector, "k": count, "metric": "cosine"}
     with store_errors("read", corpus.folder):
         found = corpus.tables[name].to_table(
             [*Place._fields, "_distance"],
-            nearest=nearest | {"nprobes": 64, "refine_factor": 4},
+            nearest=nearest | {"nprobes": 64, "refine_factor": None if is_rough else 4},
             filter=outside and f"NOT {is_among([outside])}",
             prefilter=True,
         )
     return {place: 1 - distance for place, distance in _places(found, "_distance").items()}
+
+
+def load_vector_index(corpus: Corpus, stream: Stream) -> None:
+    """Read the index now, if it is small enough, rather than a part with each search."""
+    if (name := ledger.moments_of(stream)) in corpus.tables:
+        with store_errors("read", corpus.folder):
+            for index in corpus.tables[name].describe_indices():
+                if index.field_names == ["vector"] and index.num_rows_indexed <= _MOST_ROWS_LOADED:
+                    corpus.tables[name].prewarm_index(index.name)
 
 
 def matching_clips(

@@ -33,6 +33,8 @@ class Tables:
         self.folder = corpus / "tables"
         self.versions = versions
         self._scratch = self.folder / "scratch"
+        # Holds the indexes that have been read.
+        self.session = lance.Session()
         self._open: dict[str, lance.LanceDataset] = {}
 
     def path(self, name: str) -> Path:
@@ -43,7 +45,9 @@ class Tables:
 
     def __getitem__(self, name: str) -> lance.LanceDataset:
         if name not in self._open:
-            self._open[name] = lance.dataset(self.path(name), version=self.versions[name])
+            self._open[name] = lance.dataset(
+                self.path(name), version=self.versions[name], session=self.session
+            )
         return self._open[name]
 
     def get(self, name: str) -> lance.LanceDataset | None:

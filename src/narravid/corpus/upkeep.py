@@ -12,7 +12,8 @@ _ROWS_WORTH_AN_INDEX = 20_000
 # An index is brought up to date once it lacks this many rows. Searches scan the rest.
 _MAX_UNINDEXED_ROWS = 2_000
 _MAX_SMALL_FILES = 8
-_TARGET_FILE_BYTES = 64 * 2**20
+# A search pays for each file that it reads from, and reads from most.
+_TARGET_FILE_BYTES = 512 * 2**20
 
 
 def roll_back(tables: Tables) -> None:

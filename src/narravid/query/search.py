@@ -1,6 +1,7 @@
 """`search`: the moments that show a query, that say it, or both."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -48,12 +49,13 @@ def search_in(
     query, shortlist = checked_text(query, "the query"), _shortlist(k)
     if by == "speech" or (by == "both" and model is None and not can_see(corpus)):
         return best_hits(corpus, matching_clips(corpus, query, shortlist, every_word=False), k)
-    scores = speech_bonus(corpus, query, shortlist) if by == "both" else {}
     space = open_space(corpus, model)
     vector = space.embed_texts([query])
-    with index_of(corpus, space, shows_progress=progress) as index:
-        places = {*scores, *nearest_moments(index, space.streams[0], vector[0], shortlist)}
-    for place, score in place_scores(corpus, space, places, vector).items():
+    with index_of(corpus, space, shows_progress=progress) as index, ThreadPoolExecutor(1) as aside:
+        said = aside.submit(speech_bonus, corpus, query, shortlist) if by == "both" else None
+        near = nearest_moments(index, space.streams[0], vector[0], shortlist, is_rough=True)
+    scores = said.result() if said else {}
+    for place, score in place_scores(corpus, space, {*scores, *near}, vector).items():
         scores[place] = scores.get(place, 0.0) + score
     return best_hits(corpus, scores, k)
 

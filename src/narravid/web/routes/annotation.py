@@ -51,7 +51,8 @@ def progress(site: TheSite) -> Progress:
         splits = {video.id: video.split for video in corpus.videos(set(finished))}
     stages = Counter(annotation.stage for annotation in annotations)
     return Progress(
-        {stage: stages[stage] for stage in get_args(Stage)}, Counter(map(splits.__getitem__, finished))
+        {stage: stages[stage] for stage in get_args(Stage)},
+        Counter(map(splits.__getitem__, finished)),
     )
 
 

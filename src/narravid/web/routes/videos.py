@@ -33,7 +33,9 @@ def videos(site: TheSite, window: Paging, q: str = "") -> Page[Video]:
     """The videos in order of id: all, or those with `q` in their id or title."""
     found = site.surveyor.latest().videos
     if wanted := q.strip().casefold():
-        found = [video for video in found if wanted in f"{video.id}\n{video.title or ''}".casefold()]
+        found = [
+            video for video in found if wanted in f"{video.id}\n{video.title or ''}".casefold()
+        ]
     return window.of(found)
 
 
@@ -55,7 +57,9 @@ def clips(site: TheSite, window: Paging, id: str) -> Page[Clip]:
 def triplets(site: TheSite, window: Paging, id: str, with_rejected: bool = False) -> Page[Triplet]:
     """The generated questions. A rejected one names the first check that it failed."""
     with site.corpus.open() as corpus:
-        return window.of(list(corpus.triplets([_video(corpus, id).id], with_rejected=with_rejected)))
+        return window.of(
+            list(corpus.triplets([_video(corpus, id).id], with_rejected=with_rejected))
+        )
 
 
 @router.post("/{id}/locate")
