@@ -16,6 +16,7 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
+import psutil
 from million import THINGS, VERBS, write_corpus
 
 from narravid.corpus import is_corpus
@@ -38,7 +39,7 @@ def report(name, milliseconds):
     print(f"{name:<28} median {median:5.0f} ms, 95th percentile {slow:5.0f}, most {slowest:5.0f}")
 
 
-def measure(address):
+def measure(address, server):
     opener, queries = build_opener(ProxyHandler({})), new_queries()
 
     def timed(path, **query):
@@ -50,7 +51,9 @@ def measure(address):
 
     print(f"The first overview took another {timed('overview') / 1000:.1f} s")
     for by, count in (("both", SEARCHES), ("picture", SEARCHES // 4), ("speech", SEARCHES // 4)):
+        before = sum(server.cpu_times())
         report(f"search by {by}", [timed("search", q=next(queries), by=by) for _ in range(count)])
+        print(f"{'':<28} {1000 * (sum(server.cpu_times()) - before) / count:.0f} ms of CPU each")
     ids = [f"video{number:07}" for number in range(20)]
     report("more like this", [timed("similar", video=id, start=40, end=44) for id in ids])
     report("overview", [timed("overview") for _ in ids])
@@ -62,6 +65,7 @@ def measure(address):
         times = list(clients.map(lambda query: timed("search", q=query), batch))
     report(f"search, {CLIENTS} clients at once", times)
     print(f"{len(times) / (time.perf_counter() - started):.1f} searches a second, and no error")
+    print(f"The server holds {server.memory_info().rss / 1e9:.1f} GB")
 
 
 def main(corpus, clips=1_000_000):
@@ -73,7 +77,7 @@ def main(corpus, clips=1_000_000):
         try:
             address = server.stdout.readline().strip()
             print(f"The server started in {time.perf_counter() - started:.1f} s")
-            measure(address)
+            measure(address, psutil.Process(server.pid))
         finally:
             server.terminate()
 

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from lance.query import FullTextOperator, MatchQuery
 from narravid import ledger
 from narravid.corpus.columns import from_table
 from narravid.corpus.reader import Corpus
-from narravid.corpus.tables import is_among, store_errors
+from narravid.corpus.tables import SOURCES, is_among, store_errors
 from narravid.records import FeatureBlock, Halves, Stream
 from narravid.spans import rows_in
 from narravid.vectors import Vectors
@@ -121,6 +121,12 @@ def rows_at(
         )
         result[place] = rows[span.start - first : span.stop - first]
     return result
+
+
+def source_facts(corpus: Corpus, video_ids: Collection[str], field: str) -> dict[str, Any]:
+    """One field of each video's `Source`, which is quicker to read than the record."""
+    batches = corpus.tables.batches(SOURCES, video_ids, ["video_id", field])
+    return {row["video_id"]: row[field] for batch in batches for row in batch.to_pylist()}
 
 
 def _places(found: pa.Table, score: str) -> dict[Place, float]:

@@ -8,8 +8,7 @@ from typing import get_args
 
 from narravid.configuration import refuse_unknown
 from narravid.corpus import Corpus
-from narravid.corpus.lookups import Place, matching_clips, nearest_moments, rows_at
-from narravid.corpus.tables import SOURCES
+from narravid.corpus.lookups import Place, matching_clips, nearest_moments, rows_at, source_facts
 from narravid.errors import UsageError
 from narravid.files import PathLike
 from narravid.limits import MAX_HITS
@@ -18,7 +17,6 @@ from narravid.query.model_index import index_of
 from narravid.query.spaces import Space, can_see, open_space
 from narravid.query.speech import speech_bonus
 from narravid.query.wording import checked_text
-from narravid.records import Source
 from narravid.settings import SearchBy
 from narravid.vectors import Vectors, unit
 
@@ -90,8 +88,8 @@ def best_hits(corpus: Corpus, scores: dict[Place, float], k: int) -> list[Hit]:
     for place in sorted(scores, key=lambda place: (-scores[place], place)):
         spans.setdefault(place[:3], place)
     best = list(spans.values())[:k]
-    sources = corpus.tables.records(SOURCES, Source, {place.video_id for place in best})
-    paths = {id: Path(source.file.path) for id, source in sources if source.file}
+    files = source_facts(corpus, {place.video_id for place in best}, "file")
+    paths = {id: Path(file["path"]) for id, file in files.items() if file}
     return [Hit(p.video_id, paths.get(p.video_id), p.start, p.end, scores[p], p.text) for p in best]
 
 

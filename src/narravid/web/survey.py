@@ -1,4 +1,4 @@
-"""What takes a pass over the whole corpus. It is worked out once for a commit, in the background."""
+"""What takes a pass over the whole corpus, worked out once for a commit, in the background."""
 
 import threading
 import time

@@ -7,10 +7,9 @@ from functools import partial
 from fastapi import APIRouter
 
 from narravid.corpus import Corpus
-from narravid.corpus.tables import SOURCES
+from narravid.corpus.lookups import source_facts
 from narravid.query.hits import Hit
 from narravid.query.search import search_in, similar_in
-from narravid.records import Source
 from narravid.settings import SearchBy
 from narravid.web.routes.shapes import Paging, Seconds, Window
 from narravid.web.site import TheSite
@@ -49,12 +48,12 @@ def similar(site: TheSite, window: Paging, video: str, start: Seconds, end: Seco
 
 
 def _page(corpus: Corpus, find: Callable[..., list[Hit]], window: Window) -> Hits:
-    """A deeper search may rank otherwise, so it only adds to the quick one: no page repeats a hit."""
+    """A deeper search may rank otherwise. It only adds to the quick one, so no hit comes twice."""
     hits = find(k=_QUICK_HITS + 1)
     if len(hits) > _QUICK_HITS and window.offset + window.limit > _QUICK_HITS:
         shown = {(hit.video_id, hit.start, hit.end) for hit in hits}
         hits += [h for h in find(k=_MOST_HITS) if (h.video_id, h.start, h.end) not in shown]
     page = window.of(hits[:_MOST_HITS])
-    sources = dict(corpus.tables.records(SOURCES, Source, {hit.video_id for hit in page.items}))
-    items = [TitledHit(**asdict(hit), title=sources[hit.video_id].title) for hit in page.items]
+    titles = source_facts(corpus, {hit.video_id for hit in page.items}, "title")
+    items = [TitledHit(**asdict(hit), title=titles[hit.video_id]) for hit in page.items]
     return Hits(items, page.offset, page.offset + len(items) < page.total)
