@@ -109,15 +109,29 @@ def test_a_span_between_two_frames_gets_the_one_on_screen(tmp_path):
     assert numbers(*cut(source, [(1.22, 1.28)], tmp_path)) == [12]
 
 
-def test_a_cut_keeps_both_channels_in_step_with_the_picture(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp4", "aac"), ("a.mkv", "aac"), ("a.mkv", "flac"), ("a.ts", "aac")]
+)
+def test_a_cut_keeps_both_channels_in_step_with_the_picture(tmp_path, name, codec):
     beep = np.zeros((2, 3 * AUDIO_RATE), np.float32)
     beep[1, 24_000:32_000] = tone(0.5)
-    source = write_video(tmp_path / "a.mp4", 3, audio=beep)
-    with av.open(*cut(source, [(1.2, 2.4)], tmp_path)) as container:
+    source = write_video(tmp_path / name, 3, paint=numbering(10), audio=beep, audio_codec=codec)
+    clip, _ = cut(source, [(1.15, 2.35), (0, 1.7)], tmp_path)
+    with av.open(clip) as container:
         left, right = np.hstack([frame.to_ndarray() for frame in container.decode(audio=0)])
-    heard = np.flatnonzero(np.abs(right) > 0.2) / AUDIO_RATE
-    assert (heard[0], heard[-1]) == pytest.approx((0.3, 0.8), abs=0.002)
+    heard = np.flatnonzero(np.abs(right) > 0.2) / AUDIO_RATE + numbers(clip)[0] / 10
+    assert (heard[0], heard[-1]) == pytest.approx((1.5, 2), abs=0.002)
     assert np.abs(left).max() < 0.05
+
+
+def test_aac_is_copied_up_to_a_gap_which_is_filled_with_silence(tmp_path):
+    source = write_video(tmp_path / "a.mkv", 5, audio={0: tone(2), 3: tone(2)})
+    before, across = cut(source, [(0.5, 1), (1.5, 4)], tmp_path)
+    with av.open(before) as container:
+        assert all(bytes(packet) in source.read_bytes() for packet in container.demux(audio=0))
+    samples = sound(across)
+    assert loudness(samples, 0.8, 1.3) < 0.02 < loudness(samples, 1.7, 2)
+    assert sorted(tmp_path.iterdir()) == [source, before, across]
 
 
 @pytest.mark.parametrize(

@@ -6,18 +6,15 @@ from fractions import Fraction
 from pathlib import Path
 from typing import cast
 
-import av
 from av.container import InputContainer
-from av.video.reformatter import ColorRange
 from av.video.stream import VideoStream
 
 from narravid.errors import Problem
 from narravid.media.cadence import find_cadence
 from narravid.media.decoding import decode_frames, open_decoder
 from narravid.media.files import audio_stream, open_media
-from narravid.media.hdr import HDR_TRANSFERS
 from narravid.media.integrity import is_cut_short
-from narravid.media.picture import Orientation
+from narravid.media.picture import UPRIGHT, Orientation, is_plain
 from narravid.media.probing import probe
 from narravid.media.problems import Damage, Report
 from narravid.media.recoding import Recoder
@@ -137,8 +134,8 @@ def conforms(source: Path, encoding: Encoding) -> Encoded | None:
         size, count = (video.width, video.height), 0
         for time, frame in decode_frames(video, read_packets(container, [video], damage), damage):
             is_on_time = abs(time - count / rate) * rate < _MAX_JITTER_FRAMES
-            is_turned = count == 0 and Orientation.of(frame) != Orientation()
-            if problems or is_turned or not is_on_time or not _is_plain(frame, size):
+            is_turned = count == 0 and Orientation.of(frame) != UPRIGHT
+            if problems or is_turned or not is_on_time or not is_plain(frame, size):
                 return None
             count += 1
         # An edit list hides frames, which not every reader would leave out.
@@ -160,14 +157,4 @@ def _headers_conform(video: VideoStream, rate: Fraction, encoding: Encoding) -> 
         and min(size) > 0
         and encoding.size_for(*size) == size
         and (audio is None or (audio.codec_context is not None and audio.name == "aac"))
-    )
-
-
-def _is_plain(frame: av.VideoFrame, size: tuple[int, int]) -> bool:
-    return (
-        (frame.width, frame.height) == size
-        and frame.format.name == "yuv420p"
-        and frame.color_range != ColorRange.JPEG
-        and frame.color_trc not in HDR_TRANSFERS
-        and not frame.interlaced_frame
     )

@@ -5,7 +5,7 @@ from typing import Self
 
 import av
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorTrc
+from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 from numpy.typing import NDArray
 
 from narravid.media.filters import Filters, Steps
@@ -59,11 +59,15 @@ class Orientation:
         return [(name, "") for name, is_needed in needs.items() if is_needed]
 
 
+UPRIGHT = Orientation()
+
+
 class Renderer:
     """Makes upright pictures of one size from frames whose size and format may change."""
 
     def __init__(self, orientation: Orientation, width: int, height: int) -> None:
         self._orientation = orientation
+        self._size = width, height
         self._scale = "{}:{}".format(*orientation.turn_size(width, height))
         self._filters = Filters()
         self._matrix: int | None = None
@@ -80,6 +84,9 @@ class Renderer:
         hdr = settle_colour_tags(frame)
         if self._matrix is None:
             self._matrix = frame.colorspace if frame.colorspace in _COMMON_MATRICES else _BT709
+        is_as_wanted = frame.colorspace == self._matrix and self._orientation == UPRIGHT
+        if is_as_wanted and not hdr and is_plain(frame, self._size):
+            return frame
         steps = [
             *(self._rgb_steps(frame, hdr) if hdr else _one_field(frame)),
             # Packed, because haldclut mixes up the channels of a planar table.
@@ -97,6 +104,17 @@ class Renderer:
             # Planar, because swscale garbles packed 16-bit RGB when the size does not change.
             ("format", "gbrp16le" if hdr else "rgb24"),
         ]
+
+
+def is_plain(frame: av.VideoFrame, size: tuple[int, int]) -> bool:
+    """Whether a frame has the size and format that are written."""
+    return (
+        (frame.width, frame.height) == size
+        and frame.format.name == "yuv420p"
+        and frame.color_range != ColorRange.JPEG
+        and frame.color_trc not in HDR_TRANSFERS
+        and not frame.interlaced_frame
+    )
 
 
 def settle_colour_tags(frame: av.VideoFrame) -> tuple[int, int] | None:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +10,13 @@ import av
 import numpy as np
 
 from narravid.media.cadence import Cadence
+from narravid.media.copied_sound import CopiedSound, Uncopyable, is_plain_aac
+from narravid.media.encoded_sound import EncodedSound
+from narravid.media.files import audio_stream, open_media
 from narravid.media.frames import frames_on_screen
 from narravid.media.picture import Orientation, Renderer
 from narravid.media.problems import Report
-from narravid.media.soundtrack import Soundtrack
-from narravid.media.writing import Tracks, Writer
+from narravid.media.writing import Sound, Tracks, Writer
 
 # Each open encoder holds dozens of frames. Spans that overlap more deeply take another reading.
 _MAX_OPEN_WRITERS = 8
@@ -34,33 +37,41 @@ class Recoder:
     threads: int
 
     def write(self, targets: Targets, advance: Callable[[float], None]) -> None:
-        for reading in _readings(targets):
-            writers: dict[Path, Writer] = {}
-            try:
-                self._read_into(writers, reading, advance)
-            finally:
-                for writer in writers.values():
-                    writer.abandon()
+        for unwritten in _readings(targets):
+            with open_media(self.source) as container:
+                audio = audio_stream(container) if self.keeps_sound else None
+                if audio is not None and is_plain_aac(audio):
+                    with suppress(Uncopyable):
+                        self._read_into(unwritten, CopiedSound(container, audio), advance)
+                if unwritten:
+                    sound = None if audio is None else EncodedSound(self.source, audio, self.report)
+                    self._read_into(unwritten, sound, advance)
 
     def _read_into(
-        self, writers: dict[Path, Writer], targets: Targets, advance: Callable[[float], None]
+        self, unwritten: dict[Path, range], sound: Sound | None, advance: Callable[[float], None]
     ) -> None:
-        sound = Soundtrack(self.source, self.report) if self.keeps_sound else None
+        """Each file leaves `unwritten` as it is finished."""
         tracks = Tracks(self.cadence.rate, self.x264_options, self.threads, sound)
-        waiting = deque(targets)
-        for number, frame in self._frames(targets):
-            while waiting and targets[waiting[0]].start == number:
-                path = waiting.popleft()
-                writers[path] = Writer(path, tracks, frame)
-            start, end = self.cadence.time_of(number), self.cadence.time_of(number + 1)
-            samples = sound.between(start, end) if sound else None
-            for path, writer in list(writers.items()):
-                writer.add(frame, samples)
-                if number == targets[path][-1]:
-                    writer.finish()
-                    del writers[path]
-            if number % _FRAMES_BETWEEN_SIGNALS == 0:
-                advance(end)
+        time_of, waiting = self.cadence.time_of, deque(unwritten.items())
+        writers: dict[Path, Writer] = {}
+        try:
+            for number, frame in self._frames(unwritten):
+                if sound:
+                    sound.play(time_of(number), time_of(number + 1))
+                while waiting and waiting[0][1].start == number:
+                    path, own = waiting.popleft()
+                    writers[path] = Writer(
+                        path, tracks, (time_of(number), time_of(own.stop)), frame
+                    )
+                for path, writer in list(writers.items()):
+                    writer.add(frame, is_last=(is_last := number == unwritten[path][-1]))
+                    if is_last:
+                        del writers[path], unwritten[path]
+                if number % _FRAMES_BETWEEN_SIGNALS == 0:
+                    advance(time_of(number))
+        finally:
+            for writer in writers.values():
+                writer.abandon()
 
     def _frames(self, targets: Targets) -> Iterator[tuple[int, av.VideoFrame]]:
         """Each frame that some target shows, with its number."""
@@ -78,7 +89,7 @@ class Recoder:
                 yield from ((next(numbers), rendered) for _ in range(repeats))
 
 
-def _readings(targets: Targets) -> Iterator[Targets]:
+def _readings(targets: Targets) -> Iterator[dict[Path, range]]:
     """Groups in order of their first frames, in which only so many overlap."""
     left = sorted(targets, key=lambda path: targets[path].start)
     while left:
@@ -88,5 +99,5 @@ def _readings(targets: Targets) -> Iterator[Targets]:
             if len(stops) < _MAX_OPEN_WRITERS:
                 reading[path] = targets[path]
                 stops.append(targets[path].stop)
-        yield reading
         left = [path for path in left if path not in reading]
+        yield reading
