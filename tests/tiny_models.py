@@ -84,3 +84,19 @@ def write_backbones(folder):
         torch.save(backbone_layouts.filled(layout), folder / f"{name}.pth")
     np.save(folder / "s3d_dict.npy", S3D_WORDS)
     return folder
+
+
+def write_distilbert(folder):
+    """It knows single letters, and the words of a few questions."""
+    specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    words = [*specials, "what", "who", "is", "shown", "first", "?", *string.ascii_lowercase]
+    tokenizer = Tokenizer(models.WordLevel({t: i for i, t in enumerate(words)}, "[UNK]"))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.add_special_tokens(specials)
+    torch.manual_seed(0)
+    sizes = {"dim": 32, "hidden_dim": 64, "n_layers": 2, "n_heads": 2, "initializer_range": 0.3}
+    config = transformers.DistilBertConfig(vocab_size=len(words), **sizes)
+    transformers.DistilBertForMaskedLM(config).save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return folder

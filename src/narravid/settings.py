@@ -42,6 +42,9 @@ class Settings:
     generator: Literal["local", "paper", "rules", "server"] = setting(
         "local", "What writes questions: a local model, Just Ask's pair, rules, or a server."
     )
+    questions_from: Literal["sentences", "lines"] = setting(
+        "sentences", "What the generator reads. Unpunctuated lines are Just Ask's ablation."
+    )
     question_model: str = setting(
         "google/flan-t5-base", "The model that writes the questions, here or on the server."
     )

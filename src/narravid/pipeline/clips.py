@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from narravid.ledger import SPEECH, SUBTITLES
 from narravid.models.hardware import Hardware
 from narravid.models.punctuator import punctuator
+from narravid.models.words import split_words
 from narravid.narration.punctuation import punctuate
 from narravid.narration.sentences import split_sentences
 from narravid.narration.words import inside, timed_words
@@ -20,6 +22,13 @@ def line_clips(job: Job) -> Iterator[Clip]:
     for transcript in _transcripts(job):
         for cue in _lines(transcript, job.shape.duration):
             yield Clip(job.source.id, cue.start, cue.end, cue.text, transcript.language)
+
+
+def bare_lines(job: Job) -> Iterator[Clip]:
+    """Lines as automatic subtitles have them, with neither capitals nor punctuation."""
+    for clip in line_clips(job):
+        if words := split_words(clip.text.lower().replace("’", "'")):
+            yield replace(clip, text=" ".join(words))
 
 
 def sentence_clips(

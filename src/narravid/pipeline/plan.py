@@ -18,7 +18,7 @@ from narravid.ledger import (
 )
 from narravid.models.checkpoints import identity
 from narravid.models.hardware import Hardware
-from narravid.pipeline.clips import line_clips, needs_cutting, sentence_clips
+from narravid.pipeline.clips import bare_lines, line_clips, needs_cutting, sentence_clips
 from narravid.pipeline.features import encode_frames
 from narravid.pipeline.moments import index_moments
 from narravid.pipeline.probe import read_media
@@ -50,8 +50,10 @@ def plan(
     if "qa" in options.skip:
         return
     # Questions come from whole sentences, even where the clips are subtitle lines.
-    sentences = CLIPS if settings.clips == "sentences" else SENTENCES
-    if sentences != CLIPS:
+    sentences = CLIPS if settings.clips == settings.questions_from == "sentences" else SENTENCES
+    if settings.questions_from == "lines":
+        yield Stage(SENTENCES, "Bare lines", bare_lines, digest("bare lines"), _NARRATION)
+    elif sentences != CLIPS:
         yield _sentences(SENTENCES, settings, hardware)
     yield _triplets(sentences, settings, options, hardware)
     if stream and can_look:

@@ -13,7 +13,7 @@ from narravid.files import PathLike
 from narravid.formats.exporters.sheets import write_sheet
 from narravid.formats.outputs import OutputFolder
 from narravid.query.features import videos_with_rows
-from narravid.studies import embedding
+from narravid.studies import embedding, vqa
 from narravid.studies.grid import Grid, Request, Study
 from narravid.studies.report import Finding, findings, plot, table
 from narravid.training.kinds import KINDS
@@ -26,6 +26,11 @@ STUDIES = {
     "sources": Study(
         "embedding", embedding.sources, embedding.measure_retrieval, takes_sources=True
     ),
+    "vqa-scale": Study("vqa", vqa.shares, vqa.measure_answers),
+    "vqa-losses": Study("vqa", vqa.losses, vqa.measure_answers),
+    "vqa-generators": Study("vqa", vqa.generators, vqa.measure_answers),
+    "vqa-filters": Study("vqa", vqa.filters, vqa.measure_answers),
+    "vqa-sources": Study("vqa", vqa.sources, vqa.measure_answers, takes_sources=True),
 }
 
 _MAX_SEEDS = 100
@@ -68,9 +73,11 @@ def study(
     kind = KINDS[chosen.kind]
     values = given_values([kind.settings, TrainingOptions], kind.presets, preset, config, settings)
     start = Path(from_) if from_ is not None else None
-    request = Request(Path(corpus), Path(output), values, paths, start, progress)
-    grid = Grid(chosen, request, Path(on or corpus), test_split)
-    with Corpus.open(grid.benchmark) as benchmark:
+    request = Request(
+        Path(corpus), Path(output), values, paths, start, progress, Path(on or corpus)
+    )
+    grid = Grid(chosen, request, test_split)
+    with Corpus.open(request.benchmark) as benchmark:
         scored = {video.id for video in videos_in(benchmark, test_split)}
         missing = len(scored - videos_with_rows(benchmark, [benchmark.stream]))
     try:

@@ -30,6 +30,8 @@ class Request:
     sources: Sequence[Path]
     start: Path | None
     progress: bool
+    # The corpus that the models are scored on.
+    benchmark: Path
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,6 @@ class Run:
 class Grid:
     study: Study
     request: Request
-    benchmark: Path
     split: str
 
     def run(self, variant: Variant, seed: int) -> Run:
@@ -92,7 +93,7 @@ class Grid:
         return Run(trained.videos, trained.steps, self._measured(trained.model))
 
     def _measured(self, model: Path) -> dict[str, Outcomes]:
-        with Corpus.open(self.benchmark) as corpus:
+        with Corpus.open(self.request.benchmark) as corpus:
             path = model / f"outcomes-{digest(corpus.state, self.split, model_digest(model))}.npz"
             if not path.exists():
                 arrays: dict[str, Any] = {}

@@ -17,6 +17,10 @@ evaluate = app.command(App("eval", help="Score a model on a benchmark.", sort_ke
 Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The folder to write into.")]
 Start = Annotated[Path | None, Parameter(name="--from", help="A model to fine-tune.")]
 Split = Annotated[str, Parameter(help="The videos to score: test, val, train or all.")]
+_STUDIES = (
+    "negatives, scale, fine-tuning or sources; for question answering, vqa-scale, vqa-losses, "
+    "vqa-generators, vqa-filters or vqa-sources."
+)
 
 
 @train.command(name="embedding")
@@ -66,7 +70,7 @@ def steps(
 
 @app.command(sort_key=32)
 def study(
-    name: Annotated[str, Parameter(help="negatives, scale, fine-tuning or sources.")],
+    name: Annotated[str, Parameter(help=_STUDIES)],
     corpus: CorpusFolder,
     /,
     *,
