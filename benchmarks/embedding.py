@@ -127,9 +127,16 @@ def locate(data, scratch):
 
 def negatives(data, scratch):
     corpus = chained(data, scratch, by_category=True)
-    batches = {"videos_per_batch": 16, "pairs_per_video": 32}
-    for loss in ("info-nce", "max-margin"):
-        result = narravid.study("negatives", corpus, scratch / loss, loss=loss, **batches)
+    batches = {"videos_per_batch": 16, "pairs_per_video": 32, "epochs": 15}
+    words = {"preset": "paper", "word_vectors": word_vectors(scratch), "min_clip_seconds": 0}
+    for name, settings in {
+        "heads": {},
+        "words": words | {"width": 512, "learning_rate": 2e-3},
+    }.items():
+        print(f"\n### {name}")
+        result = narravid.study(
+            "negatives", corpus, scratch / f"{name}-study", **batches, **settings
+        )
         figures.study(result, as_json=False)
 
 
