@@ -1,9 +1,8 @@
 """The settings of everything that talks to a video site: `collect`, `build` and `subset`."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from narravid.settings import setting
+from narravid.settings import PRESETS, setting
 
 YOUTUBE = "https://www.youtube.com/watch?v={id}"
 
@@ -30,18 +29,6 @@ class SiteOptions:
 
 
 @dataclass(frozen=True)
-class Tracks:
-    """What `build` downloads of a video. The corpus remembers these."""
-
-    download_short_side: int = setting(
-        360, "Download the smallest stream with at least this short side.", ge=1, le=8192
-    )
-    translated_captions: bool = setting(
-        False, "Take machine-translated captions where there are no others in the language."
-    )
-
-
-@dataclass(frozen=True)
 class Recipe:
     """Which videos `collect` lists. The defaults are HowTo100M's."""
 
@@ -64,7 +51,6 @@ class Recipe:
     retry_failed: bool = setting(False, "Ask again for the videos that were dead or uncaptioned.")
 
 
-CAPTION_PRESETS: dict[str, dict[str, Any]] = {
-    "paper": {"translated_captions": True},
-    "default": {"translated_captions": False},
+RECIPE_PRESETS = {
+    name: {"translated_captions": values["translated_captions"]} for name, values in PRESETS.items()
 }

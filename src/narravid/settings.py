@@ -81,6 +81,20 @@ class Filters:
     split_seed: int = setting(0, "Another seed draws other splits.")
 
 
+@dataclass(frozen=True)
+class Tracks:
+    """What `build` downloads of a video. The corpus remembers these."""
+
+    download_short_side: int = setting(
+        360, "Download the smallest stream with at least this short side.", ge=1, le=8192
+    )
+    translated_captions: bool = setting(
+        False, "Take machine-translated captions where there are no others in the language."
+    )
+
+
+REMEMBERED: tuple[type[Any], ...] = (Settings, Filters, Tracks)
+
 MODEL_SETTINGS = (
     "speech_model",
     "punctuator",
@@ -126,9 +140,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_round_trip": 0,
         "min_answer_visibility": 0,
         "test_share": 0,
+        "translated_captions": True,
     },
 }
 # Naming the default preset undoes any other.
 PRESETS["default"] = {
-    name: (asdict(Settings()) | asdict(Filters()))[name] for name in PRESETS["paper"]
+    name: value
+    for kind in REMEMBERED
+    for name, value in asdict(kind()).items()
+    if name in PRESETS["paper"]
 }

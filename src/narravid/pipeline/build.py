@@ -9,7 +9,7 @@ from typing import Any
 
 from narravid.configuration import checked, given_values
 from narravid.corpus import CorpusWriter, is_corpus
-from narravid.download_settings import CAPTION_PRESETS, SiteOptions, Tracks
+from narravid.download_settings import SiteOptions
 from narravid.errors import ModelError, UsageError
 from narravid.files import PathLike
 from narravid.formats.outputs import is_export
@@ -24,7 +24,15 @@ from narravid.query.status import Status, status
 from narravid.records import Stream
 from narravid.runner.run import Runner, expect
 from narravid.runner.stage import Stage
-from narravid.settings import AUTO, MODEL_SETTINGS, PRESETS, Filters, RunOptions, Settings
+from narravid.settings import (
+    AUTO,
+    MODEL_SETTINGS,
+    PRESETS,
+    REMEMBERED,
+    RunOptions,
+    Settings,
+    Tracks,
+)
 from narravid.sources import FoundVideo, find_videos
 from narravid.sources.downloading import Wishes
 from narravid.sources.named import sort_sources
@@ -39,8 +47,6 @@ _MAX_CPU_WORKERS = 8
 _ACCELERATOR_WORKERS = 2
 # Inside the corpus, where no search of a source folder goes.
 _DOWNLOADS = "downloads"
-_REMEMBERED: tuple[type[Any], ...] = (Settings, Filters, Tracks)
-_PRESETS = {name: values | CAPTION_PRESETS.get(name, {}) for name, values in PRESETS.items()}
 
 
 def build(
@@ -59,9 +65,7 @@ def build(
     `config` file, which overrides the `preset`, which overrides what the corpus remembers. A video
     that fails is recorded in the returned status and stops no other.
     """
-    values = given_values(
-        [*_REMEMBERED, RunOptions, SiteOptions], _PRESETS, preset, config, settings
-    )
+    values = given_values([*REMEMBERED, RunOptions, SiteOptions], PRESETS, preset, config, settings)
     options, site = checked(RunOptions, values), checked(SiteOptions, values)
     given = _given_settings(values)
     check_site_options(site)
@@ -140,7 +144,7 @@ def _given_settings(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _all_settings(values: dict[str, Any]) -> dict[str, Any]:
-    return {k: v for kind in _REMEMBERED for k, v in asdict(checked(kind, values)).items()}
+    return {k: v for kind in REMEMBERED for k, v in asdict(checked(kind, values)).items()}
 
 
 def _wishes(values: dict[str, Any]) -> Wishes:

@@ -21,7 +21,7 @@ from narravid.pipeline.imported_files import attach_files
 from narravid.pipeline.intake import Intake, in_portions
 from narravid.pipeline.plan import plan_after_import
 from narravid.query.status import Status, status
-from narravid.runner.run import Runner
+from narravid.runner.run import Runner, expect
 from narravid.settings import Filters, RunOptions, Settings
 from narravid.sources import find_videos
 from narravid.workers import available_cores
@@ -61,8 +61,9 @@ def import_(
         if videos:
             attach_files(writer, found)
         stream = next(reversed(writer.manifest.streams), None)
+        expect(writer, stages := plan_after_import(settings, stream))
         runner = Runner(writer, available_cores(), RunOptions().deadline_seconds, progress)
-        runner.run(plan_after_import(settings, stream))
+        runner.run(stages)
         if videos:
             count_from_clips(writer)
         if stream:

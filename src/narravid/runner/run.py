@@ -43,8 +43,7 @@ class Runner:
     shows_progress: bool
 
     def run(self, stages: Sequence[Stage]) -> None:
-        """Only one stage's models are in memory at a time."""
-        expect(self.corpus, stages)
+        """Run stages that are `expect`ed. Only one stage's models are in memory at a time."""
         with self.corpus.tables.scratch_space(), Pool(self.max_workers) as pool:
             for stage in stages:
                 pending = pending_videos(self.corpus, stage, self.corpus.ledger)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote_plus
 
 from narravid.configuration import checked, given_values
-from narravid.download_settings import CAPTION_PRESETS, Recipe, SiteOptions
+from narravid.download_settings import RECIPE_PRESETS, Recipe, SiteOptions
 from narravid.errors import Cause, InputError, NarravidError, Problem, UsageError
 from narravid.files import PathLike
 from narravid.languages import normalise_language
@@ -58,7 +58,7 @@ def collect(
     `settings` are the fields of `Recipe` and `SiteOptions`. The same call again goes on where one
     stopped, and asks for nothing twice, even with other thresholds or more tasks.
     """
-    values = given_values([Recipe, SiteOptions], CAPTION_PRESETS, preset, config, settings)
+    values = given_values([Recipe, SiteOptions], RECIPE_PRESETS, preset, config, settings)
     recipe, site = _checked_recipe(values), checked(SiteOptions, values)
     check_site_options(site)
     every_task = _read(read_tasks, Path(tasks))

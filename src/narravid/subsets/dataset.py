@@ -15,7 +15,7 @@ from narravid.errors import InputError, NarravidError
 from narravid.files import PathLike
 from narravid.media import read_frames
 from narravid.subsets.crops import random_box
-from narravid.subsets.index import INDEX, _read_rows
+from narravid.subsets.index import INDEX, read_index
 from narravid.subsets.settings import Target
 
 # ImageNet's, for levels from 0 to 255.
@@ -40,7 +40,7 @@ class ClipDataset(Dataset[torch.Tensor]):
     ) -> None:
         self._target = checked(Target, {"clip_frames": clip_frames, "stride": stride, "crop": crop})
         index = Path(subset, INDEX) if os.path.isdir(subset) else Path(subset)
-        self.paths = [index.absolute().parent / path for path, _ in _read_rows(index)]
+        self.paths = [index.absolute().parent / path for path, _ in read_index(index)]
         if not self.paths:
             raise NarravidError(f"{index} lists no videos")
 

@@ -29,7 +29,7 @@ def rebase(folder: PathLike) -> list[Path]:
         # Windows' rules take either kind of slash.
         rows = [
             (subset.path / VIDEOS / PureWindowsPath(path).name, label)
-            for path, label in _read_rows(index)
+            for path, label in read_index(index)
         ]
         if missing := [path for path, _ in rows if not path.is_file()]:
             raise NarravidError(
@@ -43,7 +43,8 @@ def rebase(folder: PathLike) -> list[Path]:
     return [path for path, _ in rows]
 
 
-def _read_rows(index: Path) -> list[tuple[str, str]]:
+def read_index(index: Path) -> list[tuple[str, str]]:
+    """Each row's path and label, as they are written."""
     try:
         with index.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
             rows = [[cell for cell in row if cell] for row in csv.reader(file, delimiter=" ")]

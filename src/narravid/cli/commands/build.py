@@ -8,8 +8,8 @@ import narravid
 from narravid.cli import show
 from narravid.cli.app import Config, CorpusFolder, Exit, Json, Preset, app, report_status
 from narravid.cli.flags import with_flags
-from narravid.download_settings import SiteOptions, Tracks
-from narravid.settings import Filters, RunOptions, Settings
+from narravid.download_settings import SiteOptions
+from narravid.settings import Filters, RunOptions, Settings, Tracks
 
 
 @app.command(sort_key=10)
