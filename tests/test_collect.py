@@ -18,7 +18,7 @@ def listed(*sources):
 
 
 def test_collect_follows_the_recipe_and_resumes(tmp_path, capsys):
-    both, edge, unseen, long, terse, mute, gone, late, past = map(video_id, range(9))
+    both, edge, unseen, long, terse, mute, gone, late, past, on_air = map(video_id, range(10))
     tasks, output = tmp_path / "tasks.csv", tmp_path / "list.csv"
     tasks.write_text(
         'Task,Category\nMake Plum Jam,Food\nFeel Happy,Mind\n"How to Fix a Hinge",Home\n'
@@ -27,6 +27,7 @@ def test_collect_follows_the_recipe_and_resumes(tmp_path, capsys):
         edge: {"view_count": 100, "duration": 2000},
         unseen: {"view_count": 99},
         long: {"duration": 2001},
+        on_air: {"live_status": "is_live"},
     }
     with VideoSite() as site:
         for id in (both, edge, late, past):
@@ -35,11 +36,16 @@ def test_collect_follows_the_recipe_and_resumes(tmp_path, capsys):
         site.add(mute)
         site.results = {
             "how to Make Plum Jam": [
-                {"id": id, **facts.get(id, {})} for id in (edge, both, unseen, long, terse, past)
+                {"id": id, **facts.get(id, {})}
+                for id in (edge, both, unseen, long, terse, on_air, past)
             ],
             "how to Fix a Hinge": [{"id": id} for id in (both, mute, gone, "../up", late)],
         }
-        site.faults[late] = [BOT_CHECK]
+        site.faults = {
+            "how to Make Plum Jam": ["incomplete"],
+            f"{edge}.json3": ["cut silently"],
+            late: [BOT_CHECK],
+        }
         search = f"{site.url}/search?q={{query}}"
         with pytest.raises(SystemExit) as exit:
             main(
@@ -48,7 +54,7 @@ def test_collect_follows_the_recipe_and_resumes(tmp_path, capsys):
                     str(tasks),
                     "-o",
                     str(output),
-                    "--top=5",
+                    "--top=6",
                     "--search-template",
                     search,
                     *site.flags,
@@ -57,8 +63,8 @@ def test_collect_follows_the_recipe_and_resumes(tmp_path, capsys):
         assert exit.value.code == 3
         assert "3 blocked" in capsys.readouterr().out
         site.asked.clear()
-        result = narravid.collect(tasks, output, top=5, search_template=search, **site.options)
-    assert site.asked == [mute, gone, late, f"{late}.json3"]
+        result = narravid.collect(tasks, output, top=6, search_template=search, **site.options)
+    assert site.asked == [mute, gone, late, f"{late}.json3", gone]
     assert output.read_text().splitlines() == [
         "video_id,category_1,category_2,rank,task_id",
         f"{edge},Food,,1,0",
@@ -81,6 +87,8 @@ def test_collect_replaces_no_file_of_the_users(tmp_path):
         }
         with pytest.raises(narravid.NarravidError, match="not a file that narravid wrote"):
             narravid.collect(tasks, tasks, **options)
+        with pytest.raises(narravid.UsageError, match="is a folder"):
+            narravid.collect(tasks, tmp_path, **options)
         tasks.write_text("7\tMake Jam\n8\tBe Kind\n")
         narravid.collect(tasks, tmp_path / "list.csv", **options)
     assert tasks.read_text() == "7\tMake Jam\n8\tBe Kind\n"

@@ -64,7 +64,7 @@ def test_each_kind_of_trouble_gets_its_cause_and_nothing_partial_stays(site, fil
         "always_cut": ("always_cut.mp4", ["cut silently"] * 3),
         "no_stream": ("no_stream.mp4", [404] * 3),
         "limited": ("limited", [429] * 3),
-        "private": ("private", ["Private video. Sign in if you've been granted access"]),
+        "private": ("private", ["Private video. Sign in if you've been granted access"] * 2),
         "adult": ("adult", ["Sign in to confirm your age"]),
         "patient": ("patient.mp4", [(429, 1)]),
     }
@@ -72,16 +72,22 @@ def test_each_kind_of_trouble_gets_its_cause_and_nothing_partial_stays(site, fil
         site.add(id, film)
     site.add("page", b"<html>Consent</html>")
     site.add("live", film, live_status="is_live")
+    site.add("withheld", formats=[{"url": f"{site.url}/storyboard", "ext": "mhtml"}])
     site.faults = dict(faults.values())
-    ids = ["first", *faults, "page", "live", "gone"]
+    # A block that answers as for dead videos, and lifts before the next is asked for.
+    for id in (lifted := ["lifted1", "lifted2"]):
+        site.add(id, film)
+        site.faults[id] = [404]
+    ids = ["first", *lifted, *faults, "page", "live", "withheld", "gone"]
     assert fetch(site, tmp_path, ids, download_deadline_seconds=6) == {
-        **dict.fromkeys(["first", "flaky", "cut", "stalled", "patient"], film),
+        **dict.fromkeys(["first", "flaky", "cut", "stalled", "patient", *lifted], film),
         **dict.fromkeys(["always_cut", "no_stream", "limited", "live"], "download_failed"),
         **dict.fromkeys(["private", "gone"], "dead"),
+        "withheld": "download_failed",
         "adult": "restricted",
         "page": "not_media",
     }
-    assert len(list(tmp_path.iterdir())) == 5
+    assert len(list(tmp_path.iterdir())) == 7
     refused = site.asked.index("patient.mp4")
     assert site.times[refused + 1] - site.times[refused] >= 1
 
@@ -97,12 +103,17 @@ def test_a_block_stops_the_asking_and_leaves_all_pending(site, tmp_path, block, 
     assert all(later - earlier >= 0.005 for earlier, later in pairwise(site.times))
 
 
+def test_nothing_is_dead_until_the_site_has_served_something(site, tmp_path):
+    site.faults = {"a": [404], "b": ["Video unavailable"], "c": ["Sign in to confirm your age"]}
+    assert fetch(site, tmp_path, "abc") == dict.fromkeys("abc", "download_failed")
+
+
 def test_a_build_records_what_is_missing_and_resumes_without_a_source(site, film, tmp_path, capsys):
     one, gone, two, three = ids = [video_id(n) for n in range(4)]
     for id in (one, two, three):
         site.add(id, film, captions="Wash the plums.", view_count=7, title="../../escape")
     site.pages[one]["id"] = "../../escape"
-    site.faults[three] = [BOT_CHECK]
+    site.faults = {f"{one}.json3": ["cut silently"], three: [BOT_CHECK]}
     rows = [f"{id},Food,Recipes,{rank},12" for rank, id in enumerate([*ids, one], 1)]
     (tmp_path / "list.csv").write_text(
         "\n".join(["video_id,category_1,category_2,rank,task_id", *rows])
@@ -110,7 +121,7 @@ def test_a_build_records_what_is_missing_and_resumes_without_a_source(site, film
     (tmp_path / "task_ids.csv").write_text("12\tMake Plum Jam\n")
     corpus = tmp_path / "corpus"
 
-    assert build(tmp_path / "list.csv", "-o", corpus, "--translated-captions", *site.flags) == 3
+    assert build(tmp_path / "list.csv", "-o", corpus, "--preset=paper", *site.flags) == 3
     assert "1 dead, 1 blocked" in capsys.readouterr().out
     videos = videos_of(corpus)
     assert [videos[id].status for id in ids] == ["ok", "failed", "ok", "pending"]
@@ -219,6 +230,9 @@ def test_a_bad_cookie_file_is_refused_without_being_quoted(site, tmp_path):
         ("Join this channel to get access to members-only content", "restricted"),
         ("Video unavailable. This video has been removed by the uploader", "dead"),
         ("Please sign in", "download_failed"),
+        ("Video unavailable. This content isn’t available.", "download_failed"),
+        ("This video is unavailable. Error code: 152 - 18", "download_failed"),
+        ("Unable to download API page: HTTP Error 404: Not Found", "download_failed"),
         ("HTTP Error 503: Service Unavailable", "download_failed"),
     ],
 )
@@ -247,6 +261,16 @@ def test_the_smallest_stream_whose_short_side_suffices_is_chosen(youtube):
     for stream in youtube["formats"]:
         stream["width"], stream["height"] = stream.get("height"), stream.get("width")
     assert chosen(youtube, 360, with_sound=False) == ["134"]
+
+
+def test_enlarged_and_damaged_streams_are_passed_over():
+    formats = [
+        {"format_id": "own", "width": 320, "height": 240, "acodec": "none"},
+        {"format_id": "sr", "height": 360, "acodec": "none", "format_note": "360p, AI-upscaled"},
+        {"format_id": "half", "vcodec": "none", "abr": 48, "preference": -10},
+        {"format_id": "whole", "vcodec": "none", "abr": 128},
+    ]
+    assert chosen({"formats": formats}, 360) == ["own", "whole"]
 
 
 def test_a_dub_is_never_chosen():

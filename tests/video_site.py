@@ -23,7 +23,8 @@ class VideoSite(ThreadingHTTPServer):
 
     `faults` holds, by id, words or name, what to do in place of the next answers. `block` is such
     a fault for every request, once `block_after` videos have been asked for. A fault is an HTTP
-    status, a status with its Retry-After, a refusal's words, "stall", "cut" or "cut silently".
+    status, a status with its Retry-After, a refusal's words, "stall", "cut", "cut silently"
+    or, for a search, "incomplete".
     """
 
     daemon_threads = True
@@ -97,6 +98,10 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(200, body[: len(body) // 2], length=len(body))
             case "cut silently":
                 self._send(200, body[: len(body) // 2], length=False)
+            case "incomplete":
+                page = json.loads(body)
+                page |= {"entries": page["entries"][:1], "is_incomplete": True}
+                self._send(200, json.dumps(page).encode())
             case words:
                 self._send(200, json.dumps({"error": words}).encode())
 

@@ -67,7 +67,8 @@ def collect(
     if not physical:
         raise NarravidError(f"no task in {tasks} begins with a physical verb: see --verbs")
 
-    path = Path(output).resolve()
+    if (path := Path(output).resolve()).is_dir():
+        raise UsageError(f"{output} is a folder: name the list to write, such as list.csv")
     with Journal.open(path.with_name(f".{path.name}.narravid"), output=path) as journal:
         journal.check(path)
         own_table, shared_table = task_tables_beside(path)

@@ -15,9 +15,16 @@ from narravid.errors import Cause, InputError, Problem
 from narravid.files import writing
 from narravid.sources.names import VIDEO_EXTENSIONS
 from narravid.sources.refusals import Refusal
-from narravid.sources.tracks import Info, choose_captions, choose_streams, spoken_language
+from narravid.sources.tracks import (
+    Info,
+    choose_captions,
+    choose_streams,
+    has_storyboard,
+    spoken_language,
+)
 from narravid.sources.visits import Visits
 from narravid.sources.ytdlp import Client, client
+from narravid.textfiles import parse_json, read_text
 
 log = logging.getLogger(__name__)
 
@@ -65,8 +72,10 @@ def downloader(wishes: Wishes, options: SiteOptions, scratch: Path) -> Iterator[
 
 def _download(wishes: Wishes, options: SiteOptions, scratch: Path, address: str) -> Download:
     site = client(options)
-    info = site.look_up(address)
+    info = site.look_up(address, with_captions=wishes.narration)
     streams = choose_streams(info, wishes.short_side, with_sound=wishes.sound)
+    if not streams and has_storyboard(info):
+        raise Refusal(Cause.DOWNLOAD_FAILED, "the site withholds its streams: upgrade yt-dlp")
     if not streams:
         raise Refusal(Cause.NO_VIDEO_STREAM, "the site offers no picture")
     with writing(scratch.parent):
@@ -93,6 +102,8 @@ def _narration(site: Client, info: Info, wishes: Wishes, scratch: Path) -> Itera
         path = scratch / ".".join(["video", *filter(None, tags)])
         try:
             site.save(info, captions.track, path, is_captions=True)
+            if path.suffix == ".json3":  # which, unlike the text formats, shows a cut
+                parse_json(read_text(path), if_invalid=Cause.DOWNLOAD_FAILED)
             yield path
         except Refusal as refusal:
             if refusal.status not in (404, 410):

@@ -15,8 +15,11 @@ _CAUSES = {
     r"private video|video is private": Cause.DEAD,
     r"members-only|join this channel|in your country|geo restriction": Cause.RESTRICTED,
     r"live event will begin|premieres in|processing this video": Cause.DOWNLOAD_FAILED,
+    # These refuse a client or a request, and come for live videos too.
+    r"this content isn.t available|error code: \d|playback on other websites"
+    r"|unable to download api page": Cause.DOWNLOAD_FAILED,
     r"incomplete youtube id|unsupported url|drm protected": Cause.NOT_MEDIA,
-    r"removed by the uploader|removed for violating|video (is )?unavailable"
+    r"video has been removed|removed by the uploader|removed for violating|video (is )?unavailable"
     r"|video is no longer available|http error 4(04|10)": Cause.DEAD,
 }
 

@@ -1,24 +1,15 @@
 """The two things that `collect` asks of a site. Both run in a child process."""
 
-import html
-import json
-import re
 import tempfile
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from narravid.download_settings import Recipe, SiteOptions
-from narravid.errors import Cause
+from narravid.errors import Cause, InputError
 from narravid.sources.addresses import as_id
 from narravid.sources.refusals import Refusal
 from narravid.sources.tracks import choose_captions
 from narravid.sources.ytdlp import client
-
-# Cue numbers and times, a WebVTT header, tags, and sounds such as [Music].
-_UNSPOKEN = re.compile(
-    r"(?m)^(?:\d+\n)?.*-->.*$|\AWEBVTT.*(?:\n.+)*|<[^<>]{0,200}>|\[[^][]{0,80}\]"
-)
 
 
 class Found(NamedTuple):
@@ -41,7 +32,7 @@ def search(recipe: Recipe, options: SiteOptions, query: str) -> list[Found]:
     found = [
         Found(entry["id"], rank, entry.get("view_count"), entry.get("duration"))
         for rank, entry in enumerate(client(options).search(query, recipe.top), 1)
-        if entry and entry.get("id") and as_id(str(entry["id"])) == entry["id"]
+        if entry.get("id") and as_id(str(entry["id"])) == entry["id"]
     ]
     if not found:
         raise Refusal(Cause.NO_VIDEO, "the search finds nothing")
@@ -51,17 +42,22 @@ def search(recipe: Recipe, options: SiteOptions, query: str) -> list[Found]:
 def measure(recipe: Recipe, options: SiteOptions, address: str) -> Measures:
     """Captions can be withheld from a client that is blocked, so their lack is a refusal."""
     site = client(options)
-    info = site.look_up(address)
+    info = site.look_up(address, with_captions=True)
     captions = choose_captions(info, recipe.language, translated=recipe.translated_captions)
-    if not captions or captions.track["ext"] not in ("json3", "vtt", "srt"):
+    if not captions:
         raise Refusal(Cause.NO_CUES, f"no captions in {recipe.language}")
     with tempfile.TemporaryDirectory() as folder:
         site.save(info, captions.track, path := Path(folder) / "captions", is_captions=True)
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    if captions.track["ext"] == "json3":
-        events = json.loads(text).get("events", ())
-        text = "\n".join("".join(s.get("utf8", "") for s in e.get("segs", ())) for e in events)
-    lines = [line.split() for line in html.unescape(_UNSPOKEN.sub("", text)).splitlines()]
-    # Rolling captions show each line several times.
-    words = sum(len(line) for line, _ in groupby(filter(None, lines)))
-    return Measures(info.get("view_count"), info.get("duration"), words)
+        return Measures(info.get("view_count"), info.get("duration"), _count_words(path))
+
+
+def _count_words(captions: Path) -> int:
+    """Just as `build` will: without sounds such as [Music], and a rolling line only once."""
+    from narravid.narration.subtitles import read_subtitles  # only the child needs it
+
+    try:
+        return sum(len(cue.text.split()) for cue in read_subtitles(captions))
+    except InputError as error:
+        if error.problem.cause is Cause.NO_CUES:
+            return 0
+        raise

@@ -14,6 +14,7 @@ Info = dict[str, Any]
 # YouTube's lowest rates, of about 30 kbit/s, cost speech recognition words.
 _MIN_AUDIO_KBITS = 45
 _MIN_FPS = 23
+_STORYBOARD = "mhtml"
 
 
 class Captions(NamedTuple):
@@ -25,7 +26,7 @@ class Captions(NamedTuple):
 
 def choose_streams(info: Info, short_side: int, *, with_sound: bool) -> list[Info]:
     """The smallest picture that suffices, then the original sound if it is in another stream."""
-    usable = [f for f in info.get("formats") or [info] if f.get("ext") != "mhtml"]
+    usable = [f for f in info.get("formats") or [info] if f.get("ext") != _STORYBOARD]
     # yt-dlp lists the best last, which settles what nothing else does.
     pictures = [f for f in reversed(usable) if f.get("vcodec") != "none"]
     originals = _original_sounds(info, usable) if with_sound else []
@@ -38,6 +39,11 @@ def choose_streams(info: Info, short_side: int, *, with_sound: bool) -> list[Inf
     if not sounds or (picture in originals and picture.get("acodec")):
         return [picture]
     return [picture, min(sounds, key=_sound_rank)]
+
+
+def has_storyboard(info: Info) -> bool:
+    """YouTube still lists a video's thumbnails when it withholds the streams."""
+    return any(f.get("ext") == _STORYBOARD for f in info.get("formats") or ())
 
 
 def choose_captions(info: Info, wanted: str | None, *, translated: bool) -> Captions | None:
@@ -72,16 +78,12 @@ def _original_sounds(info: Info, formats: list[Info]) -> list[Info]:
 
     def originality(sound: Info) -> tuple[bool, float, bool]:
         return (
-            "original" in (sound.get("format_note") or "").lower(),
+            "original" in _note(sound),
             sound.get("language_preference") or -1,
             normalise_language(sound.get("language")) in (stated, None),
         )
 
-    sounds = [
-        f
-        for f in formats
-        if f.get("acodec") != "none" and "dubbed" not in (f.get("format_note") or "").lower()
-    ]
+    sounds = [f for f in formats if f.get("acodec") != "none" and "dubbed" not in _note(f)]
     best = max(map(originality, sounds), default=None)
     return [sound for sound in sounds if originality(sound) == best]
 
@@ -90,8 +92,9 @@ def _picture_rank(picture: Info, wanted: int) -> tuple[object, ...]:
     side = min(filter(None, [picture.get("width"), picture.get("height")]), default=None)
     fit = (1, 0) if side is None else (0, side) if side >= wanted else (2, -side)
     return (
-        # YouTube serves some streams damaged, and yt-dlp marks them so.
-        (picture.get("preference") or 0) <= -10,
+        _is_damaged(picture),
+        # YouTube also offers small videos enlarged.
+        "upscaled" in _note(picture),
         fit,
         picture.get("dynamic_range") not in (None, "SDR"),
         (picture.get("fps") or _MIN_FPS) < _MIN_FPS,
@@ -99,9 +102,18 @@ def _picture_rank(picture: Info, wanted: int) -> tuple[object, ...]:
     )
 
 
-def _sound_rank(sound: Info) -> tuple[bool, float]:
+def _sound_rank(sound: Info) -> tuple[bool, bool, float]:
     rate = sound.get("abr") or sound.get("tbr") or math.inf
-    return rate < _MIN_AUDIO_KBITS, rate
+    return _is_damaged(sound), rate < _MIN_AUDIO_KBITS, rate
+
+
+def _is_damaged(stream: Info) -> bool:
+    """YouTube serves some streams with half their length missing, and yt-dlp marks them so."""
+    return (stream.get("preference") or 0) <= -10
+
+
+def _note(stream: Info) -> str:
+    return (stream.get("format_note") or "").lower()
 
 
 def _captions(info: Info, spoken: str | None) -> Iterator[Captions]:

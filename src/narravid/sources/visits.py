@@ -1,7 +1,8 @@
 """Asking sites for many things in turn: at a pace, by a deadline, and telling blocked from dead.
 
 A site that blocks us may answer just as it does for a removed video. So no failure is believed
-until the site has served something after it: the next video, or else a control.
+until the site has served something after it: the next video, or else a control. Several dead
+videos in a row may be a block that has just lifted, so each of them is asked for once more.
 """
 
 import logging
@@ -34,6 +35,16 @@ _STREAK_WITHOUT_CONTROL = 25
 _CONTROLS = 3
 # "Me at the zoo", there since 2005.
 _YOUTUBE_CONTROL = "jNQXAC9IVRw"
+# What a block can look like: a missing page, a sign-in or consent page, no captions, no results.
+_DISGUISES = (Cause.DEAD, Cause.RESTRICTED, Cause.NOT_MEDIA, Cause.NO_CUES, Cause.NO_VIDEO)
+_DOUBT = "nothing on this site is known to work, so it may be a block: see --control"
+
+
+@dataclass
+class _Failure(Generic[K]):
+    key: K
+    address: str
+    problem: Problem
 
 
 @dataclass
@@ -68,17 +79,17 @@ class Visits(Generic[T]):
 
         A site that blocks is asked no more, and all else that is wanted of it is `BLOCKED`.
         """
-        streaks: dict[str, list[tuple[K, Problem]]] = defaultdict(list)
+        streaks: dict[str, list[_Failure[K]]] = defaultdict(list)
         for key, address in wanted:
             host = site_of(address)
             site, streak = self._sites[host], streaks[host]
             outcome = site.block or self._ask(address)
             if not isinstance(outcome, Problem):
                 self.trust(address)
-                yield from streaks.pop(host)
                 yield key, outcome
+                yield from self._verdicts(host, streaks.pop(host))
                 continue
-            streak.append((key, outcome))
+            streak.append(_Failure(key, address, outcome))
             longest = _STREAK if site.controls else _STREAK_WITHOUT_CONTROL
             if outcome.cause is Cause.BLOCKED or len(streak) >= longest:
                 yield from self._settle(host, streaks.pop(host))
@@ -92,25 +103,41 @@ class Visits(Generic[T]):
         if self._worker:
             self._worker.close()
 
-    def _settle(self, host: str, streak: list[tuple[K, Problem]]) -> list[tuple[K, Problem]]:
-        site, last = self._sites[host], streak[-1][1]
-        if not site.block and not self._is_serving(site, streak):
-            doubt = f"{len(streak)} in a row failed, and no --control is known to work: "
-            is_sure = site.controls or last.cause is Cause.BLOCKED
-            self._stop(host, ("" if is_sure else doubt) + last.message)
-        if site.block:
-            return [(key, site.block) for key, _ in streak]
-        if last.cause is Cause.BLOCKED:  # the limit is on this one address
-            streak[-1] = streak[-1][0], Problem(Cause.DOWNLOAD_FAILED, last.message)
-        return streak
+    def _settle(self, host: str, streak: list[_Failure[K]]) -> Iterator[tuple[K, T | Problem]]:
+        """Judge failures after which the site has served nothing yet."""
+        site, last = self._sites[host], streak[-1].problem
+        is_limited = last.cause is Cause.BLOCKED
+        if not site.block and not self._serves_a_control(site):
+            if site.controls or is_limited:
+                self._stop(host, last.message)
+            elif len(streak) >= _STREAK_WITHOUT_CONTROL:
+                self._stop(host, f"{len(streak)} in a row failed: {last.message}; {_DOUBT}")
+        if is_limited:  # unless the site is stopped, the limit is on this one address
+            streak[-1].problem = Problem(Cause.DOWNLOAD_FAILED, last.message)
+        return self._verdicts(host, streak)
 
-    def _is_serving(self, site: _Site, streak: list[tuple[K, Problem]]) -> bool:
+    def _serves_a_control(self, site: _Site) -> bool:
         for control in reversed(site.controls):  # a control can die too
             answer = self._ask(control)
             if not isinstance(answer, Problem) or answer.cause is Cause.BLOCKED:
                 return not isinstance(answer, Problem)
-        is_plain = len(streak) < _STREAK_WITHOUT_CONTROL and streak[-1][1].cause != Cause.BLOCKED
-        return is_plain and not site.controls
+        return False
+
+    def _verdicts(self, host: str, streak: list[_Failure[K]]) -> Iterator[tuple[K, T | Problem]]:
+        site = self._sites[host]
+        for failure in streak:
+            problem = failure.problem
+            if site.block:
+                yield failure.key, site.block
+            elif not site.controls and problem.cause in _DISGUISES:
+                yield failure.key, Problem(Cause.DOWNLOAD_FAILED, f"{problem.message}; {_DOUBT}")
+            elif problem.cause is Cause.DEAD and len(streak) > 1:
+                again = self._ask(failure.address)
+                if isinstance(again, Problem) and again.cause is Cause.BLOCKED:
+                    self._stop(host, again.message)
+                yield failure.key, again
+            else:
+                yield failure.key, problem
 
     def _ask(self, address: str) -> T | Problem:
         host = site_of(address)
@@ -147,7 +174,7 @@ class Visits(Generic[T]):
             return self._worker.call(partial(self._request, address), deadline_seconds=deadline)
         except Refusal:
             raise
-        except InputError as error:  # the worker overran or died
+        except InputError as error:  # the worker overran or died, or captions came damaged
             raise Refusal(Cause.DOWNLOAD_FAILED, error.problem.message) from error
 
     def _stop(self, host: str, reason: str) -> Problem:

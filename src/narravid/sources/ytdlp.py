@@ -24,7 +24,7 @@ _STALL_SECONDS = 20
 _MAX_MESSAGE_CHARACTERS = 300
 # Looking a video up takes several requests, and so does a search.
 _REQUESTS_PER_PAUSE = 16
-_NOT_READY = ("is_live", "is_upcoming", "post_live")
+_UNFINISHED = ("is_live", "is_upcoming")
 
 
 class Client:
@@ -58,17 +58,19 @@ class Client:
         self._send, self._ydl.urlopen = self._ydl.urlopen, self._send_and_watch
         self._refused: Any = None
 
-    def look_up(self, address: str) -> Info:
-        """What a site says of one video."""
-        info = self._extract(address, most=1)
+    def look_up(self, address: str, *, with_captions: bool) -> Info:
+        """What a site says of one video. Some list their captions only when asked to."""
+        info = self._extract(address, most=1, with_captions=with_captions)
         if "entries" in info:
-            raise Refusal(Cause.NOT_MEDIA, "a playlist or a channel: list its videos instead")
-        if info.get("live_status") in _NOT_READY:
+            raise Refusal(Cause.NO_VIDEO_STREAM, "a playlist or a channel: list its videos instead")
+        if info.get("live_status") in (*_UNFINISHED, "post_live"):
             raise Refusal(Cause.DOWNLOAD_FAILED, "a live stream that has not ended")
         return info
 
     def search(self, query: str, most: int) -> list[Info]:
-        return list(self._extract(query, most).get("entries") or ())
+        """The results in order. One that is still live, or yet to begin, is blank."""
+        entries = self._extract(query, most, is_search=True).get("entries") or ()
+        return [e if e and e.get("live_status") not in _UNFINISHED else {} for e in entries]
 
     def save(self, info: Info, track: Info, path: Path, *, is_captions: bool = False) -> None:
         """Download one stream or caption track to just this path, going on from any part of it."""
@@ -99,9 +101,17 @@ class Client:
 
     error = debug
 
-    def _extract(self, address: str, most: int) -> Info:
-        pause = pause_for(address, self._options) / _REQUESTS_PER_PAUSE
-        self._ydl.params.update(playlistend=most, sleep_interval_requests=pause)
+    def _extract(
+        self, address: str, most: int, *, with_captions: bool = False, is_search: bool = False
+    ) -> Info:
+        self._ydl.params.update(
+            playlistend=most,
+            sleep_interval_requests=pause_for(address, self._options) / _REQUESTS_PER_PAUSE,
+            writesubtitles=with_captions,
+            writeautomaticsub=with_captions,
+            # A page that comes back empty would otherwise end the results with only a warning.
+            extractor_args={"youtube": {"raise_incomplete_data": ["true"]}} if is_search else {},
+        )
         with self._refusals():
             info: Info = self._ydl.extract_info(address, download=False)
         return info

@@ -11,4 +11,11 @@ class LoopbackIE(InfoExtractor):
         page = self._download_json(url, self._match_id(url))
         if "error" in page:
             raise ExtractorError(page["error"], expected=True)
-        return page
+        # As YouTube's search does with a page that comes back empty.
+        is_strict = self._configuration_arg("raise_incomplete_data", ie_key="youtube")
+        if page.pop("is_incomplete", False) and is_strict:
+            raise ExtractorError("Incomplete data received", expected=True)
+        return page | {"subtitles": self.extract_subtitles(page)}
+
+    def _get_subtitles(self, page):
+        return page.get("subtitles")
