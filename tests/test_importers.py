@@ -133,13 +133,27 @@ def test_howto100m_s_folder_gives_lines_with_their_tasks(load, corpus, caplog):
     assert (video.words_from, site_ids(corpus)[PLUMS]) == ("file", PLUMS)
 
 
-def test_a_large_file_keeps_what_came_before_its_fault(load, corpus, monkeypatch):
+def test_a_fault_late_in_a_large_file_leaves_the_corpus_as_it_was(load, corpus, monkeypatch):
+    monkeypatch.setattr("narravid.corpus.writer._COMMITS_BETWEEN_TIDYING", 1)
     monkeypatch.setattr("narravid.pipeline.intake._BYTES_PER_COMMIT", 1)
     monkeypatch.setattr("narravid.formats.importers.json_files._CHARACTERS_AT_ONCE", 7)
-    load("howto100m", {"caption.json": {LEEKS: CAPTIONS[PLUMS]}})
-    with pytest.raises(narravid.NarravidError, match=r"caption\.json: .* at character 1\d\d"):
-        load("howto100m", {"caption.json": json.dumps(CAPTIONS, indent=None)[:-9]})
+    before = load("howto100m", {"caption.json": {LEEKS: CAPTIONS[PLUMS]}})
+    other = {"start": [0], "end": [1], "text": ["other words"]}
+    with pytest.raises(narravid.NarravidError, match=r"caption\.json: .* at character \d\d\d"):
+        load("howto100m", {"caption.json": json.dumps({LEEKS: other} | CAPTIONS)[:-9]})
+    rows = {f"{LEEKS}.npy": np.ones((9, 4)), f"v_{LEEKS}.npy": np.full((9, 4), np.nan)}
+    with pytest.raises(narravid.NarravidError, match="not finite"):
+        load("features", rows, encoder="s3d")
+    assert (narravid.status(corpus), clips_of(corpus)) == (before, LINES)
+    load("howto100m", {"caption.json": CAPTIONS})
     assert clips_of(corpus) == LINES + LINES
+    assert len(narravid.search(corpus, "stones")) == 2
+
+
+def test_a_video_that_is_listed_twice_keeps_its_best_rank(load, corpus):
+    rows = "".join(f"{PLUMS},{rank},{task}\n" for task, rank in enumerate([7, 0, 3, ""]))
+    load("howto100m", {"HowTo100M_v1.csv": f"video_id,rank,task_id\n{rows}"})
+    assert [(video.rank, video.task) for video in videos_of(corpus).values()] == [(0, "1")]
 
 
 def test_a_pickle_runs_no_code(load, tmp_path):
@@ -157,9 +171,10 @@ def test_a_pickle_runs_no_code(load, tmp_path):
 def test_listed_features_are_found_and_the_missing_counted(corpus, tmp_path, caplog):
     files = {
         f"rows/{PLUMS}.mp4.npy": np.ones((6, 4), np.float32),
+        "rows/brief.npy": np.ones((0, 4), np.float32),
         "rows/other.npy": np.ones((3, 4), np.float16),
         "s3d_features.csv": f"video_id,video_path\n{PLUMS},{PLUMS}.mp4.npy\n{LEEKS},gone.npy\n",
-        "extractor.csv": f"video_path,feature_path\n/v/{TEA}.mp4, {tmp_path}/rows/other \n",
+        "extractor.csv": f"video_path,feature_path\n/v/{TEA}.mp4, {tmp_path}/rows/other \n,brief",
     }
     write(tmp_path, files)
     for name in ("s3d_features.csv", "extractor.csv"):
@@ -225,7 +240,7 @@ def test_generated_triplets_can_be_read_at_once(load, corpus, quick):
     files = {
         "webvidvqa.pkl": {"0441": entry},
         "train_webvidvqa.csv": "feature_path,video_id\n0441.mp4.npy,0441\n",
-        "results_2M_val.csv": "videoid,name\n7,None\n",
+        "results_2M_val.csv": "videoid,name\n7.0,None\n",
     }
     assert load("webvid", files).splits == {"val": 2, "train": 1}
     assert [(t.video_id, t.start, t.end, t.question) for t in read(corpus, "triplets")] == [
@@ -234,7 +249,10 @@ def test_generated_triplets_can_be_read_at_once(load, corpus, quick):
         (PLUMS, 1, 3, "What?"),
         (PLUMS, 4, 8, "Why?"),
     ]
-    assert [text for *_, text in clips_of(corpus)] == ["a red kite", "None"]
+    assert [text for *_, text in clips_of(corpus, "0441") + clips_of(corpus, "7")] == [
+        "a red kite",
+        "None",
+    ]
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -277,6 +295,19 @@ def test_a_video_of_the_test_split_gives_no_training_questions(load, corpus, cap
     assert load("how2qa", files).splits == {"test": 1, "train": 1}
     assert [q.question for q in read(corpus, "questions")] == ["Tested?", "Learnt?"]
     assert "Left out 1 questions" in caplog.text
+
+
+def test_no_later_file_takes_test_data_into_training(load, corpus, caplog):
+    asked = [{"video_id": 1, "question": "who?", "answer": "man"}]
+    load("msrvtt-qa", {"test_qa.json": asked})
+    load("youcook2", {"list.csv": f"video_id,start,end,text\n{TEA},1,5,stir"})
+    load("msrvtt", {"test_ids.csv": "video_id\nvideo2\nvideo3"})
+    load("msrvtt", {"MSRVTT_train.9k.csv": "video_id\nvideo1\nvideo3"})
+    load("howtovqa", {"train_howtovqa.csv": f"video_id\n{TEA}"})
+    load("ivqa", {"train.csv": IVQA.replace(PLUMS, TEA)})
+    splits = {id: video.split for id, video in videos_of(corpus).items()}
+    assert splits == {"video1": "test", "video2": "test", "video3": "train", TEA: "test"}
+    assert caplog.text.count("1 videos stay in the held-out split") == 2
 
 
 def test_activitynet_qa_s_padding_is_cut_off(load, corpus):
@@ -341,6 +372,16 @@ def test_videos_are_found_under_each_benchmark_s_names(corpus, tmp_path, capsys)
         ("msvd-qa", {"questions.json": []}, "must say one of train, val and test"),
         ("activitynet-qa", {"test_q.json": []}, "side by side"),
         ("how2qa", {"val.csv": f"{TEA},12,a,b,c,Why?,d"}, "line 1: span: '12' is not like"),
+        ("how2qa", {"val.csv": "video_id,span,a1,a2,a3,question,answer"}, "has no header"),
+        ("how2qa", {"how2QA_val_release.csv": "", "s3d.pth": {}}, "Just Ask's tables"),
+        ("lsmdc", {"test.csv": "clip\tfrom\tto\tfrom\tto\tsentence"}, "has no header"),
+        ("lsmdc", {"test.csv": "0,1,2,3,4,5"}, "has no header"),
+        ("lsmdc", {"test.csv": "A car stops.\t\t\t\t\t0001_Film"}, "has spaces"),
+        ("ivqa", {"test.csv": IVQA.replace(PLUMS, f"={TEA}")}, "line 2: .* for a formula"),
+        ("webvid", {"results_val.csv": "videoid,name\n1.07E+09,a"}, "no whole number"),
+        ("crosstask", CROSSTASK | {"videos.csv": "task,video,url"}, "has no header"),
+        ("youcook2", {"youcook_trainval.pkl": []}, "must say one of"),
+        ("lsmdc", {"a.pth": {TEA: torch.ones(4).to(torch.float8_e5m2)}}, "holds torch.float8"),
         ("features", {"s3d.pth": {"2d": {TEA: "text"}}}, "holds str, not an array"),
     ],
 )

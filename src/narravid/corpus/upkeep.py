@@ -1,11 +1,13 @@
 """Keeping tables quick and small: recovery after a crash, indexes, compaction, old versions."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 import lance
 
-from narravid.corpus.tables import Tables
+from narravid.corpus.tables import Tables, store_errors
 from narravid.ledger import CLIPS
 
 _ROWS_WORTH_AN_INDEX = 20_000
@@ -14,6 +16,7 @@ _MAX_UNINDEXED_ROWS = 2_000
 _MAX_SMALL_FILES = 8
 # A search pays for each file that it reads from, and reads from most.
 _TARGET_FILE_BYTES = 512 * 2**20
+_PIN = "pinned"
 
 
 def roll_back(tables: Tables) -> None:
@@ -21,9 +24,25 @@ def roll_back(tables: Tables) -> None:
     for path in tables.folder.glob("*.lance"):
         if path.stem not in tables:
             shutil.rmtree(path)
-        elif (table := tables[path.stem]).latest_version != table.version:
+            continue
+        _unpin(table := tables[path.stem])
+        if table.latest_version != table.version:
             table.restore()
             tables[path.stem] = lance.dataset(path)
+
+
+@contextmanager
+def pinned(tables: Tables) -> Iterator[None]:
+    """Keep the tables' present versions from being deleted as old."""
+    with store_errors("write", tables.corpus):
+        for name, version in tables.versions.items():
+            tables[name].tags.create(_PIN, version)
+    try:
+        yield
+    finally:
+        with store_errors("write", tables.corpus):
+            for name in tables.versions:
+                _unpin(tables[name])
 
 
 def index_text(table: lance.LanceDataset) -> None:
@@ -42,11 +61,18 @@ def optimise(tables: Tables) -> None:
 def delete_old_versions(tables: Tables) -> None:
     """Only the one writer may call this, just after a commit, while nobody reads."""
     for name in tables.versions:
-        tables[name].cleanup_old_versions(older_than=timedelta(0), delete_unverified=True)
+        tables[name].cleanup_old_versions(
+            older_than=timedelta(0), delete_unverified=True, error_if_tagged_old_versions=False
+        )
         # Lance writes each file under a temporary name first, and does not clean those up.
         for pattern in ("**/.tmp*", "**/*#[0-9]*"):
             for leftover in tables.path(name).glob(pattern):
                 leftover.unlink()
+
+
+def _unpin(table: lance.LanceDataset) -> None:
+    if _PIN in table.tags.list():
+        table.tags.delete(_PIN)
 
 
 def _compact(table: lance.LanceDataset) -> None:

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -17,7 +18,7 @@ from narravid.corpus.columns import to_batches
 from narravid.corpus.labels import LABELS
 from narravid.corpus.manifest import Manifest, is_corpus, read_manifest, write_manifest
 from narravid.corpus.tables import LEDGER, SOURCES, Tables, corpus_folder, is_among, store_errors
-from narravid.errors import CorpusError
+from narravid.errors import CorpusError, NarravidError
 from narravid.files import DRAFT
 from narravid.ledger import CLIPS, IMPORTED, Entry
 from narravid.records import Source, Stream
@@ -61,6 +62,19 @@ class CorpusWriter:
                 if not is_corpus(folder):
                     write_manifest(folder, Manifest())
             yield cls(folder)
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """A refusal takes back the commits made within, and ends this writer's use."""
+        before = deepcopy(self.manifest)
+        with upkeep.pinned(self.tables):
+            try:
+                yield
+            except NarravidError:
+                # The next writer rolls the tables back to these versions, as after a kill.
+                with store_errors("write", self.folder):
+                    write_manifest(self.folder, before)
+                raise
 
     def put_source(self, source: Source) -> None:
         if source.id not in self.sources:

@@ -55,7 +55,8 @@ class FeatureIntake:
         by_stream: dict[Stream, dict[str, Rows]] = defaultdict(dict)
         for video in videos:
             for stream, rows in video.features.items():
-                by_stream[stream][video.source.id] = rows
+                if rows.count:  # an extractor makes none of a video shorter than its window
+                    by_stream[stream][video.source.id] = rows
         for stream, by_video in by_stream.items():
             if stream not in self.streams:
                 self._begin(stream, next(iter(by_video.values())).width)

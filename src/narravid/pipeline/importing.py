@@ -54,9 +54,10 @@ def import_(
         raise NarravidError(f"{path} lists no videos")
 
     with CorpusWriter.open(corpus, create=True) as writer:
-        settings = _adopt(writer, format)
-        intake = Intake(writer, settings, path)
-        intake.store(chain([first], portions), shows_progress=progress)
+        with writer.all_or_nothing():
+            settings = _adopt(writer, format)
+            intake = Intake(writer, settings, path, may_train_on_tests=format == "msrvtt")
+            intake.store(chain([first], portions), shows_progress=progress)
         count_from_clips(writer)
         if videos:
             attach_files(writer, found)

@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from narravid import ledger
@@ -50,10 +51,15 @@ def in_portions(videos: Iterable[ImportedVideo]) -> Iterator[list[ImportedVideo]
 
 
 class Intake:
-    def __init__(self, writer: CorpusWriter, settings: Settings, path: Path) -> None:
+    """`may_train_on_tests` is for MSR-VTT, whose lists divide the same videos in several ways."""
+
+    def __init__(
+        self, writer: CorpusWriter, settings: Settings, path: Path, *, may_train_on_tests: bool
+    ) -> None:
         self._writer = writer
         self._settings = settings
         self._path = path
+        self._may_train_on_tests = may_train_on_tests
         self._names = KnownNames(writer.sources)
         self._features = FeatureIntake(writer)
         # A corpus of nothing but features takes those of any video.
@@ -64,7 +70,7 @@ class Intake:
         self._stored: set[str] = set()
         self._totals: Counter[str] = Counter()
         self._replaced: Counter[str] = Counter()
-        self._strays = self._leaks = 0
+        self._strays = self._leaks = self._held_out = 0
 
     def store(self, portions: Iterable[list[ImportedVideo]], *, shows_progress: bool) -> None:
         last_line = time.monotonic()
@@ -84,6 +90,8 @@ class Intake:
             log.warning("A later file replaces the %s of %d videos", what, count)
         if self._leaks:
             log.warning("Left out %d questions about videos of a held-out split", self._leaks)
+        if self._held_out:
+            log.warning("%d videos stay in the held-out split that they had", self._held_out)
         if self._strays:
             log.warning("Passed over the features of %d videos that the corpus lacks", self._strays)
         sources, streams = self._writer.sources, self._writer.manifest.streams
@@ -110,10 +118,13 @@ class Intake:
                 continue
             video = video.renamed(id or video.source.id)
             if self._would_leak(video):
-                self._leaks += len(video.questions)
-            else:
-                self._store_records(video)
-                kept.append(video)
+                if video.questions:
+                    self._leaks += len(video.questions)
+                    continue
+                self._held_out += 1
+                video = replace(video, source=replace(video.source, split=None))
+            self._store_records(video)
+            kept.append(video)
         self._features.store(kept)
         ids = list(dict.fromkeys(video.source.id for video in kept))
         self._stored.update(ids)
@@ -146,11 +157,13 @@ class Intake:
         self._totals += _counts(video)
 
     def _would_leak(self, video: ImportedVideo) -> bool:
-        """A video has one split. If it is asked about in several, the most guarded one counts."""
-        old = self._writer.sources.get(video.source.id)
-        if not (video.questions and old and ledger.QUESTIONS in self._writer.ledger[old.id]):
+        """A video has one split, so a less guarded one would take its held-out records along."""
+        old, split = self._writer.sources.get(video.source.id), video.source.split
+        if not (old and split):
             return False
-        return old.split in SPLITS[: SPLITS.index(video.source.split)]
+        if ledger.QUESTIONS in self._writer.ledger[old.id]:
+            return old.split in SPLITS[: SPLITS.index(split)]
+        return (old.split, split) == ("test", "train") and not self._may_train_on_tests
 
     def _having(self, table: str) -> set[str]:
         entries = self._writer.ledger

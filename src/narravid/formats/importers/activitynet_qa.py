@@ -10,7 +10,7 @@ from narravid.formats.importers.folders import kind_of
 from narravid.formats.importers.imported import ImportedVideo
 from narravid.formats.importers.json_files import read_items
 from narravid.formats.importers.questions import question_files, read_benchmark
-from narravid.formats.importers.values import Filled, Text, damaged, parse, parse_rows, reading
+from narravid.formats.importers.values import Filled, Id, Text, damaged, parse, parse_rows, reading
 from narravid.records import Triplet
 
 _TYPES = (
@@ -35,7 +35,7 @@ class _Answer(_Labelled):
 
 
 class _Row(_Labelled):
-    video_id: Filled
+    video_id: Id
     question: Filled
 
 

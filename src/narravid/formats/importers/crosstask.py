@@ -12,7 +12,7 @@ from narravid.formats.importers.folders import choose, files_in
 from narravid.formats.importers.imported import ImportedVideo
 from narravid.formats.importers.values import (
     CellSeconds,
-    Filled,
+    Id,
     Text,
     as_text,
     damaged,
@@ -36,8 +36,8 @@ class _Task(NamedTuple):
 
 
 class _Video(BaseModel):
-    task: Filled
-    video: Filled
+    task: PositiveInt
+    video: Id
     address: Text = ""
 
 
@@ -83,7 +83,7 @@ def read_crosstask(folder: Path) -> Iterator[ImportedVideo]:
 
 def _listed(folder: Path, names: str) -> set[tuple[str, str]]:
     files = files_in(folder, names)
-    return {(row.task, row.video) for file in files for row in parse_cells(_Video, file)}
+    return {(str(row.task), row.video) for file in files for row in parse_cells(_Video, file)}
 
 
 def _read_tasks(path: Path) -> Iterator[tuple[str, _Task]]:

@@ -86,9 +86,11 @@ def _tensor_rows(path: Path, tensors: dict[Any, Any]) -> Iterator[tuple[str, Row
     for key, values in tensors.items():
         if isinstance(values, torch.Tensor):
             values = values.to_dense()
-            values = (values.float() if values.dtype == torch.bfloat16 else values).numpy(
-                force=True
-            )
+            try:
+                is_bf16 = values.dtype == torch.bfloat16
+                values = (values.float() if is_bf16 else values).numpy(force=True)
+            except TypeError as error:
+                raise NarravidError(f"{path}[{key!r}] holds {values.dtype} values") from error
             if values.ndim == 2:
                 values = _unpadded(values)
             if not values.any():  # it stands for a video that could not be read

@@ -10,7 +10,7 @@ from narravid.errors import NarravidError
 
 log = logging.getLogger(__name__)
 
-_SPLIT = re.compile(r"(?<![a-z])(?:train|val|test)|(?<=public)te[cs]t")
+_SPLIT = re.compile(r"(?<![a-z])(?:train|val|test)|(?<=train)val|(?<=public)te[cs]t")
 
 
 def files_in(folder: Path, patterns: str) -> list[Path]:
@@ -42,10 +42,14 @@ def choose(path: Path, *forms: str) -> list[Path]:
 
 def split_named(path: Path) -> str:
     """The split that a file's name states."""
-    splits = {name.replace("tect", "test") for name in _SPLIT.findall(path.stem.lower())}
+    splits = splits_in_name(path)
     if len(splits) != 1:
         raise NarravidError(f"cannot import {path}: its name must say one of train, val and test")
-    return str(splits.pop())
+    return splits.pop()
+
+
+def splits_in_name(path: Path) -> set[str]:
+    return {name.replace("tect", "test") for name in _SPLIT.findall(path.stem.lower())}
 
 
 def kind_of(path: Path) -> str:

@@ -1,10 +1,12 @@
 """Just Ask's generated triplets: HowToVQA69M and WebVidVQA3M."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from narravid.delimited import has_column
 from narravid.formats.importers.folders import choose, files_in, kind_of, split_named
@@ -13,6 +15,7 @@ from narravid.formats.importers.pickles import read_entries
 from narravid.formats.importers.values import (
     Column,
     Filled,
+    Id,
     Seconds,
     Text,
     parse,
@@ -23,6 +26,7 @@ from narravid.formats.importers.values import (
     youtube_id,
 )
 from narravid.records import Source, Triplet
+from narravid.sources.tasks import plain_number
 
 
 class _Narrated(BaseModel):
@@ -40,11 +44,17 @@ class _Captioned(BaseModel):
 
 
 class _Listed(BaseModel):
-    video_id: Filled
+    video_id: Annotated[Id, AfterValidator(plain_number)]
+
+
+def _whole_number(cell: str) -> str:
+    if not re.fullmatch("[0-9]+", number := plain_number(cell)):
+        raise ValueError(f"{cell!r} is no whole number")
+    return number
 
 
 class _Caption(BaseModel):
-    videoid: Filled
+    videoid: Annotated[Filled, AfterValidator(_whole_number)]
     name: Text
 
 

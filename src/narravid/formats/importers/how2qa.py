@@ -10,11 +10,14 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from narravid.delimited import has_column
 from narravid.digests import digest
+from narravid.errors import NarravidError
+from narravid.formats.importers.folders import files_in
 from narravid.formats.importers.imported import ImportedVideo
-from narravid.formats.importers.questions import question_files, read_benchmark
+from narravid.formats.importers.questions import FEATURES, question_files, read_benchmark
 from narravid.formats.importers.values import (
     CellSeconds,
     Filled,
+    Id,
     Text,
     parse_cells,
     parse_rows,
@@ -32,7 +35,7 @@ def _ends(span: str) -> list[str]:
 
 
 class _Published(BaseModel):
-    video_id: Filled
+    video_id: Id
     span: Annotated[tuple[CellSeconds, CellSeconds], BeforeValidator(_ends)]
     wrong1: Text
     wrong2: Text
@@ -42,7 +45,7 @@ class _Published(BaseModel):
 
 
 class _Preprocessed(BaseModel):
-    video_id: Filled
+    video_id: Id
     start: CellSeconds
     end: CellSeconds
     question: Filled
@@ -57,6 +60,11 @@ def read_how2qa(path: Path) -> Iterator[ImportedVideo]:
     files = question_files(path, "how2qa_val*.csv how2qa_train*.csv")
     if any(file.name.lower() == "test.csv" for file in files):
         files = [file for file in files if file.name.lower() != "val.csv"]  # the same questions
+    if files_in(path, FEATURES) and not all(map(_is_preprocessed, files)):
+        raise NarravidError(
+            f"the {FEATURES} in {path} has a video for each row of Just Ask's tables: put "
+            "those beside it, or import a published table by its own name, without features"
+        )
     yield from read_benchmark(path, files, _read_questions, _describe)
     log.info("How2QA's public validation set is the split test, since papers report on it")
 
@@ -66,8 +74,12 @@ def _describe(id: str, split: str) -> Source:
     return Source(id, site_id=site_id, split="train" if split == "train" else "test")
 
 
+def _is_preprocessed(path: Path) -> bool:
+    return has_column(path, "video_id") and has_column(path, "a4")
+
+
 def _read_questions(path: Path) -> Iterator[Triplet]:
-    if has_column(path, "video_id"):
+    if _is_preprocessed(path):
         return map(_preprocessed, parse_rows(_Preprocessed, path))
     return map(_published, parse_cells(_Published, path))
 

@@ -82,7 +82,17 @@ def _read_file(path: Path) -> Iterator[ImportedVideo]:
             case _ if has_column(path, "text"):
                 yield from _videos(path, iter([(path.stem, _read_table(path, path))]))
             case _:
-                yield from map(ImportedVideo, read_video_list(path))
+                yield from map(ImportedVideo, _best_ranked(read_video_list(path)))
+
+
+def _best_ranked(rows: Iterable[Source]) -> Iterator[Source]:
+    """A video that several searches found keeps the task in which it ranks best."""
+    best: dict[str, int] = {}
+    for row in rows:
+        if row.id not in best or (row.rank is not None and row.rank < best[row.id]):
+            if row.rank is not None:
+                best[row.id] = row.rank
+            yield row
 
 
 def _videos(path: Path, lines: _Lines) -> Iterator[ImportedVideo]:

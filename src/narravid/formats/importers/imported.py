@@ -31,7 +31,7 @@ class Rows:
 
     @classmethod
     def checked(cls, origin: str, values: NDArray[Any], load: Callable[[], NDArray[Any]]) -> Self:
-        if values.ndim != 2 or not values.size or values.dtype.kind != "f":
+        if values.ndim != 2 or not values.shape[1] or values.dtype.kind != "f":
             raise NarravidError(
                 f"{origin} holds {values.dtype} {values.shape}, not (rows, width) floats"
             )

@@ -9,12 +9,12 @@ from pydantic import BaseModel
 from narravid.formats.importers.folders import choose
 from narravid.formats.importers.imported import ImportedVideo
 from narravid.formats.importers.questions import JUST_ASK, read_benchmark
-from narravid.formats.importers.values import CellSeconds, Filled, Text, damaged, parse_rows
+from narravid.formats.importers.values import CellSeconds, Filled, Id, Text, damaged, parse_rows
 from narravid.records import Triplet
 
 
 class _Row(BaseModel):
-    video_id: Filled
+    video_id: Id
     start: CellSeconds
     end: CellSeconds
     question: Filled

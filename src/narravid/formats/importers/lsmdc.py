@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from narravid.formats.importers.feature_files import read_tensors
 from narravid.formats.importers.folders import choose, files_in, kind_of, split_named
@@ -16,12 +17,27 @@ from narravid.records import Source
 _CLOCK = re.compile(r"(\d\d)\.(\d\d)\.(\d\d\.\d+)")
 
 
+def _clip_id(cell: str) -> str:
+    if " " in cell:
+        raise ValueError(f"{cell!r} has spaces, which no clip's id has")
+    return cell
+
+
+def _time(cell: str) -> str:
+    if cell and not re.match(r"\d+[.:]\d", cell):
+        raise ValueError(f"{cell!r} is not like 00.01.02.500")
+    return cell
+
+
+_Time = Annotated[Text, AfterValidator(_time)]
+
+
 class _Row(BaseModel):
-    clip: Filled
-    aligned_start: Text
-    aligned_end: Text
-    start: Text
-    end: Text
+    clip: Annotated[Filled, AfterValidator(_clip_id)]
+    aligned_start: _Time
+    aligned_end: _Time
+    start: _Time
+    end: _Time
     sentence: Filled
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from narravid.delimited import read_rows
 from narravid.formats.importers.feature_files import read_tensors
-from narravid.formats.importers.folders import choose, kind_of
+from narravid.formats.importers.folders import choose, kind_of, splits_in_name
 from narravid.formats.importers.imported import ImportedVideo, captions
 from narravid.formats.importers.json_files import read_members
 from narravid.formats.importers.values import (
@@ -75,7 +75,7 @@ def _read_captions(path: Path) -> Iterator[ImportedVideo]:
 
 
 def _read_list(path: Path) -> Iterator[ImportedVideo]:
-    """The test list has a query for each video. The training list has only ids."""
+    """The test list has a query for each video. The others have only ids."""
     queries = defaultdict(list)
     is_test = False
     for line, row in read_rows(path, "video_id"):
@@ -85,5 +85,7 @@ def _read_list(path: Path) -> Iterator[ImportedVideo]:
         if not row["video_id"] or (is_test and not row["sentence"]):
             raise damaged(f"line {line} lacks its video_id or its sentence")
         queries[row["video_id"]].append(as_text(row.get("sentence")))
+    named = splits_in_name(path)
+    split = "test" if is_test else named.pop() if len(named) == 1 else "train"
     for id, sentences in queries.items():
-        yield ImportedVideo(Source(id, split="test" if is_test else "train"), captions(sentences))
+        yield ImportedVideo(Source(id, split=split), captions(sentences))

@@ -11,12 +11,12 @@ from narravid.formats.importers.values import reading, youtube_id
 from narravid.records import Source, Triplet
 
 JUST_ASK = "test.csv val.csv train.csv"
-_FEATURES = "s3d.pth"
+FEATURES = "s3d.pth"
 
 
 def question_files(path: Path, published: str) -> list[Path]:
     """Just Ask writes its files beside the published ones. Its features go with its own."""
-    forms = (JUST_ASK, published) if files_in(path, _FEATURES) else (published, JUST_ASK)
+    forms = (JUST_ASK, published) if files_in(path, FEATURES) else (published, JUST_ASK)
     return choose(path, *forms)
 
 
@@ -41,5 +41,5 @@ def read_benchmark(
             ImportedVideo(describe(id, split), questions=tuple(own)) for id, own in by_video.items()
         ]
     yield from videos
-    for file in files_in(path, _FEATURES):
+    for file in files_in(path, FEATURES):
         yield from read_tensors(file)

@@ -49,6 +49,12 @@ def _filled(text: str) -> str:
     return text
 
 
+def _intact(id: str) -> str:
+    if re.match(r"=-|#[A-Z]+[?!]", id):
+        raise ValueError(f"a spreadsheet took {id!r} for a formula, so open that column as text")
+    return id
+
+
 def _with_decimal_point(value: object) -> object:
     if not isinstance(value, str):
         return value
@@ -63,6 +69,8 @@ def _as_list(value: object) -> object:
 
 Text = Annotated[str, BeforeValidator(as_text)]
 Filled = Annotated[Text, AfterValidator(_filled)]
+# Many of YouTube's ids begin with a hyphen.
+Id = Annotated[Filled, AfterValidator(_intact)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_VIDEO_SECONDS, allow_inf_nan=False)]
 # As a spreadsheet writes them.
 CellSeconds = Annotated[Seconds, BeforeValidator(_with_decimal_point)]
@@ -102,13 +110,22 @@ def parse_rows(kind: type[M], path: Path, key: str = "video_id") -> Iterator[M]:
 
 
 def parse_cells(kind: type[M], path: Path, *, may_be_empty: bool = False) -> Iterator[M]:
-    """The rows of a table without a header, whose columns are the fields in their order."""
+    """The rows of a table without a header, whose columns are the fields in their order.
+
+    Some field must be no mere text, so that a header, which may reorder them, is refused.
+    """
     names = list(kind.model_fields)
     with reading(path, may_be_empty=may_be_empty):
-        for line, cells in read_cells(path):
-            if len(cells) > len(names):
-                raise damaged(f"line {line} has {len(cells)} cells, not {len(names)}")
-            yield parse(kind, dict(zip(names, cells, strict=False)), f"line {line}")
+        for index, (line, cells) in enumerate(read_cells(path)):
+            try:
+                if len(cells) > len(names):
+                    raise damaged(f"line {line} has {len(cells)} cells, not {len(names)}")
+                yield parse(kind, dict(zip(names, cells, strict=False)), f"line {line}")
+            except InputError as error:
+                if index:
+                    raise
+                layout = f"This table has no header, and the columns {', '.join(names)}"
+                raise damaged(f"{error.problem.message}. {layout}") from error
 
 
 def side_by_side(place: object, **columns: list[Any]) -> Iterator[tuple[Any, ...]]:

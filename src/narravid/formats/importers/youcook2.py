@@ -10,13 +10,14 @@ from pydantic import BaseModel
 
 from narravid.digests import digest
 from narravid.formats.importers.feature_files import PAPER_STREAMS
-from narravid.formats.importers.folders import choose, kind_of, split_named
+from narravid.formats.importers.folders import choose, kind_of, split_named, splits_in_name
 from narravid.formats.importers.imported import S3D, ImportedVideo, Rows, captions
 from narravid.formats.importers.json_files import read_members
 from narravid.formats.importers.pickles import load_pickle
 from narravid.formats.importers.values import (
     CellSeconds,
     Filled,
+    Id,
     Seconds,
     Text,
     parse,
@@ -25,6 +26,7 @@ from narravid.formats.importers.values import (
     youtube_id,
 )
 from narravid.records import Cue, Source, Transcript
+from narravid.sources.tasks import plain_number
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +51,7 @@ class _Annotations(BaseModel):
 
 
 class _Row(BaseModel):
-    video_id: Filled
+    video_id: Id
     start: CellSeconds
     end: CellSeconds
     text: Filled
@@ -85,10 +87,15 @@ def _read_list(path: Path) -> Iterator[ImportedVideo]:
     videos = defaultdict(list)
     for row in parse_rows(_Row, path):
         videos[row.video_id].append(row)
-    split = "train" if "train" in path.stem.lower() else "test"
+    split = _split(path) if splits_in_name(path) else "test"
     for id, rows in videos.items():
-        source = Source(id, site_id=youtube_id(id), split=split, task=rows[0].task or None)
+        task = plain_number(rows[0].task)
+        source = Source(id, site_id=youtube_id(id), split=split, task=task or None)
         yield _with_segments(source, (Cue(row.start, row.end, row.text) for row in rows))
+
+
+def _split(path: Path) -> str:
+    return "train" if split_named(path) == "train" else "test"
 
 
 def _with_segments(source: Source, cues: Iterable[Cue]) -> ImportedVideo:
@@ -98,7 +105,7 @@ def _with_segments(source: Source, cues: Iterable[Cue]) -> ImportedVideo:
 
 def _read_clips(path: Path) -> Iterator[ImportedVideo]:
     """These have no times, so each is a video. Its id is the same in every file that holds it."""
-    split = "train" if split_named(path) == "train" else "test"
+    split = _split(path)
     seen: Counter[tuple[str, str]] = Counter()
     item: dict[str, Any]
     for number, item in enumerate(load_pickle(path, list), 1):
