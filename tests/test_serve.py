@@ -27,7 +27,8 @@ from narravid import ledger
 from narravid.cli import main
 from narravid.corpus import CorpusWriter
 from narravid.corpus.labels import LabelStore
-from narravid.media.viewing import browser_type
+from narravid.media import SAMPLE_RATE, probe, read_audio
+from narravid.media.viewing import browser_type, write_part
 from narravid.records import Sighting, Triplet
 from narravid.web import conversion
 from narravid.web.guard import Access
@@ -175,18 +176,34 @@ def test_a_converted_part_shows_its_own_seconds(address):
     assert times[0] == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "codec", "sound"),
+    [("a.avi", "libx264", "mp2"), ("a.ts", "mpeg2video", "aac"), ("a.mkv", "mpeg4", "flac")],
+)
+def test_a_late_part_keeps_picture_and_sound_in_step(tmp_path, name, codec, sound):
+    beep = np.concatenate([0 * tone(7), tone(1), 0 * tone(2)])
+    options = {"codec": codec, "codec_options": {"g": "12", "bf": "2"}, "audio_codec": sound}
+    source = write_video(tmp_path / name, 10, paint=numbering(10), audio=beep, **options)
+    write_part(source, probe(source, print), (6, 9), part := tmp_path / "part.mp4", 1)
+    assert [clock(picture) for picture in read_video(part)[1][1::30]] == pytest.approx(
+        [60, 70, 80], abs=1
+    )
+    loud = np.flatnonzero(np.abs(np.concatenate(list(read_audio(part, print)))) > 0.2) / SAMPLE_RATE
+    assert (loud[0], loud[-1]) == pytest.approx((1, 2), abs=0.1)
+
+
 def test_the_cache_of_parts_drops_what_was_used_longest_ago(corpus, tmp_path, monkeypatch):
     monkeypatch.setattr(conversion, "MAX_CACHE_BYTES", 250)
     for used, name in enumerate("bac"):
         (tmp_path / f"{name}.mp4").write_bytes(bytes(100))
         os.utime(tmp_path / f"{name}.mp4", (used, 0))
     source = write_video(tmp_path / "in" / "source.avi", 1, codec="mpeg4")
-    conversion.convert(source, narravid.media.probe(source, print), (0, 1), tmp_path / "d.mp4")
+    conversion.convert(source, probe(source, print), (0, 1), tmp_path / "d.mp4")
     assert {path.stem for path in tmp_path.glob("*.mp4")} == {"a", "c", "d"}
 
 
 def test_only_what_every_browser_plays_is_left_as_it_is(tmp_path):
-    unheard = write_video(tmp_path / "ac3.mp4", 1, audio=tone(1), audio_codec="alac")
+    unheard = write_video(tmp_path / "alac.mp4", 1, audio=tone(1), audio_codec="alac")
     assert browser_type(unheard) is None
     assert browser_type(AWKWARD / "timing" / "start_nonzero.mkv") is None
     assert browser_type(AWKWARD / "formats" / "webm_named_mp4.mp4") == "video/webm"
@@ -329,6 +346,7 @@ def test_a_video_seeks_follows_its_transcript_and_shows_rejections(page, address
     time, picture = shown(page)
     assert (time, *at(picture, 0.6, 0.4)) == pytest.approx((51, *colour_at(51)), abs=25)
     expect(page.locator(".rows [aria-current]")).to_contain_text("Pour the soup")
+    expect(page).to_have_url(re.compile(r"t=51$"))
     expect(page.locator(".lane .bar")).to_have_count(3)
 
     page.get_by_label("Transcript").press("ArrowRight")

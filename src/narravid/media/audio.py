@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from narravid.media.files import audio_stream, open_media
 from narravid.media.problems import Damage, Report, damage_in
-from narravid.media.timeline import TimedPacket, read_packets
+from narravid.media.timeline import TimedPacket, read_from
 
 SAMPLE_RATE = 16_000
 
@@ -26,19 +26,19 @@ def read_audio(path: Path, report: Report) -> Iterator[Samples]:
 
 
 def read_track(
-    path: Path, rate: int, mix: Callable[[Samples], Samples], report: Report
+    path: Path, rate: int, mix: Callable[[Samples], Samples], report: Report, start: float = 0
 ) -> Iterator[Samples]:
     """Blocks of the default track, as `mix` makes them from (1 or 2 channels, samples).
 
     Sample `n` of the joined blocks sounds at `n / rate` seconds: a late start, gaps and damaged
-    packets are filled with silence. There are no blocks if there is no track.
+    packets are filled with silence, as may be all before `start`. Without a track there are none.
     """
     with open_media(path) as container:
         damage = damage_in(path, report, "sound")
         audio = audio_stream(container)
         if audio is None or audio.codec_context is None:
             return
-        frames = _decode(audio, read_packets(container, [audio], damage), damage)
+        frames = _decode(audio, read_from(container, audio, damage, start), damage)
         written = 0
         for position, channels in _resample(frames, rate):
             block = mix(np.nan_to_num(channels).clip(-1, 1))

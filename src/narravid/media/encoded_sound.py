@@ -20,11 +20,11 @@ _USUAL_RATE = 48_000
 class EncodedSound:
     """There is silence before and after the track, and where it is damaged."""
 
-    def __init__(self, path: Path, audio: AudioStream, report: Report) -> None:
+    def __init__(self, path: Path, audio: AudioStream, report: Report, start: float) -> None:
         is_known = audio.rate in (av.Codec("aac", "w").audio_rates or ())
         self._rate = audio.rate if is_known else _USUAL_RATE
         self._channels = 1 if audio.channels == 1 else 2
-        self._blocks = read_track(path, self._rate, self._mix, report)
+        self._blocks = read_track(path, self._rate, self._mix, report, start)
         self._held = self.played = np.zeros((self._channels, 0), np.float32)
         self._held_from = 0
 

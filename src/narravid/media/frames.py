@@ -13,7 +13,7 @@ from narravid.media.picture import Orientation, Picture, Renderer
 from narravid.media.problems import Report, damage_in
 from narravid.media.rows import row_count, rows_before
 from narravid.media.skipping import SamplesBefore, skip_unsampled
-from narravid.media.timeline import read_packets
+from narravid.media.timeline import read_from
 
 
 def sample_frames(
@@ -41,14 +41,19 @@ def sample_frames(
 
 
 def frames_on_screen(
-    path: Path, samples: int, samples_before: SamplesBefore, report: Report, threads: int
+    path: Path,
+    samples: int,
+    samples_before: SamplesBefore,
+    report: Report,
+    threads: int,
+    start: float = 0,
 ) -> Iterator[tuple[av.VideoFrame, int]]:
-    """Frames from the video's first on, each with how many of the samples show it."""
+    """Frames from the one at `start` or earlier, each with how many of the samples show it."""
     done = 0
     with open_media(path) as container:
         damage = damage_in(path, report, "picture")
         video = open_decoder(container, path, threads)
-        packets = skip_unsampled(video, read_packets(container, [video], damage), samples_before)
+        packets = skip_unsampled(video, read_from(container, video, damage, start), samples_before)
         frames = decode_frames(video, packets, damage)
         _, on_screen = next(frames, (0.0, None))
         if on_screen is None:

@@ -35,16 +35,22 @@ class Recoder:
     keeps_sound: bool
     report: Report
     threads: int
+    # What lies before this time is not wanted, and need not be read.
+    start: float = 0
 
     def write(self, targets: Targets, advance: Callable[[float], None]) -> None:
         for unwritten in _readings(targets):
             with open_media(self.source) as container:
                 audio = audio_stream(container) if self.keeps_sound else None
-                if audio is not None and is_plain_aac(audio):
+                if audio is not None and is_plain_aac(audio) and not self.start:
                     with suppress(Uncopyable):
                         self._read_into(unwritten, CopiedSound(container, audio), advance)
                 if unwritten:
-                    sound = None if audio is None else EncodedSound(self.source, audio, self.report)
+                    sound = (
+                        None
+                        if audio is None
+                        else EncodedSound(self.source, audio, self.report, self.start)
+                    )
                     self._read_into(unwritten, sound, advance)
 
     def _read_into(
@@ -81,7 +87,9 @@ class Recoder:
             return int(wanted.searchsorted(self.cadence.nearest(seconds)))
 
         numbers, renderer = map(int, wanted), None
-        shown = frames_on_screen(self.source, len(wanted), wanted_before, self.report, self.threads)
+        shown = frames_on_screen(
+            self.source, len(wanted), wanted_before, self.report, self.threads, self.start
+        )
         for frame, repeats in shown:
             renderer = renderer or Renderer(Orientation.of(frame), *self.size)
             if repeats:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import av
@@ -20,6 +22,12 @@ DECODE_ORDER_FORMATS = ("avi", "asf", "h264", "hevc", "m4v")
 _LONGEST_PAUSE = {"mpegts": 10.0, "mpeg": 10.0, "flv": math.inf, "ogg": math.inf}
 _LONGEST_STEP_BACK = 0.5
 _MAX_READ_ERRORS_IN_A_ROW = 100
+
+# In other formats a seek is a guess, or loses the clock.
+_INDEXED_FORMATS = ("mov", "matroska", "avi")
+# The frames and samples just after a key frame may refer to earlier ones.
+_LEAD_IN_SECONDS = 1.0
+_MAX_HELD_PACKETS = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +78,24 @@ def read_packets(
         except av.FFmpegError:
             errors += 1
             damage.at(timeline.end)
+
+
+def read_from(
+    container: InputContainer, stream: Stream, damage: Damage, start: float
+) -> Iterator[TimedPacket]:
+    """A stream's packets from a key frame a little before `start`. Earlier damage goes unseen."""
+    packets, held = read_packets(container, [stream], damage), list[TimedPacket]()
+    if (lead := start - _LEAD_IN_SECONDS) > 0:
+        if container.format.name.startswith(_INDEXED_FORMATS):
+            with suppress(av.FFmpegError):
+                container.seek(round((origin(container) + lead) * av.time_base))
+        for timed in packets:
+            if timed.packet.is_keyframe and timed.start <= lead:
+                held.clear()
+            held.append(timed)
+            if timed.start > lead or len(held) > _MAX_HELD_PACKETS:
+                break
+    return chain(held, packets)
 
 
 class _Timeline:

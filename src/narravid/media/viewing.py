@@ -1,36 +1,42 @@
-"""What a web page needs of a video: whether it can play the file as it is, and thumbnails."""
+"""What a web page needs of a video: thumbnails, and something that a browser can play."""
 
 import io
+from fractions import Fraction
 from pathlib import Path
 
-import av
-from av.container import InputContainer
 from PIL import Image
 
-from narravid.media.decoding import decode_frames, open_decoder
+from narravid.media.cadence import Cadence
+from narravid.media.decoding import open_decoder
+from narravid.media.encoding import Encoding
 from narravid.media.files import audio_stream, open_media
-from narravid.media.integrity import is_cut_short, why_unusable
+from narravid.media.frames import frames_on_screen
+from narravid.media.integrity import is_cut_short
 from narravid.media.picture import Orientation, Renderer
-from narravid.media.problems import UNREPORTED
-from narravid.media.skipping import skip_unsampled
-from narravid.media.timeline import origin, read_packets
+from narravid.media.recoding import Recoder
+from narravid.media.timeline import origin
+from narravid.records import Shape
+from narravid.spans import Span
 
-# The picture and sound codecs of each type that every current browser plays.
+# Each container's media type, and the picture and sound codecs that browsers play in it.
 _PLAYABLE = {
-    "video/mp4": ({"h264", "vp9", "av1"}, {"aac", "mp3", "opus"}),
-    "video/webm": ({"vp8", "vp9", "av1"}, {"opus", "vorbis"}),
+    "mov": ("video/mp4", {"h264", "vp9", "av1"}, {"aac", "mp3", "opus"}),
+    "matroska": ("video/webm", {"vp8", "vp9", "av1"}, {"opus", "vorbis"}),
 }
 _MAX_ORIGIN_SECONDS = 0.1
-_JPEG_QUALITY = 80
+
+_THUMBNAIL, _JPEG_QUALITY = Encoding(max_short_side=270), 80
+_PART, _PART_RATE = Encoding(max_short_side=480, crf=25, random_access=False), Fraction(30)
 
 
 def browser_type(path: Path) -> str | None:
     """The file's media type, if a browser shows and sounds it as it is, on our timeline."""
     with open_media(path) as container:
         video, audio = open_decoder(container, path).codec_context, audio_stream(container)
-        if (kind := _indexed_type(container)) is None:
+        playable = _PLAYABLE.get(container.format.name.partition(",")[0])
+        if not (playable and container.duration):  # without a length, a browser cannot seek
             return None
-        pictures, sounds = _PLAYABLE[kind]
+        kind, pictures, sounds = playable
         is_plain = (
             video.codec.canonical_name in pictures
             and video.pix_fmt in ("yuv420p", "yuvj420p")
@@ -40,28 +46,32 @@ def browser_type(path: Path) -> str | None:
     return kind if is_plain and not is_cut_short(path) else None
 
 
-def thumbnail(path: Path, seconds: float, size: tuple[int, int]) -> bytes:
+def thumbnail(path: Path, shape: Shape, seconds: float) -> bytes:
     """A JPEG of the frame on screen at a time."""
-    with open_media(path) as container:
-        video = open_decoder(container, path)
-        if _indexed_type(container):
-            container.seek(round((origin(container) + seconds) * av.time_base))
-        packets = read_packets(container, [video], UNREPORTED)
-        needed = skip_unsampled(video, packets, lambda time: int(time > seconds))
-        shown = None
-        for time, frame in decode_frames(video, needed, UNREPORTED):
-            if shown and time > seconds:
-                break
-            shown = frame
-        if shown is None:
-            raise why_unusable(path)
-        picture = Renderer(Orientation.of(shown), *size).render(shown)
+    seconds = min(seconds, shape.duration)
+    frames = frames_on_screen(path, 1, lambda time: int(time > seconds), _ignore, 1, seconds)
+    frame = next(frame for frame, samples in frames if samples)
+    size = _THUMBNAIL.size_for(shape.width, shape.height)
+    picture = Renderer(Orientation.of(frame), *size).render(frame)
     Image.fromarray(picture).save(file := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY)
     return file.getvalue()
 
 
-def _indexed_type(container: InputContainer) -> str | None:
-    """In other containers, and without a stated length, a seek is a guess."""
-    name = container.format.name
-    kind = "video/mp4" if name.startswith("mov") else "video/webm" if "webm" in name else None
-    return kind if container.duration else None
+def write_part(source: Path, shape: Shape, span: Span, target: Path, threads: int) -> None:
+    """A span as an MP4 that any browser plays. Nothing before it is decoded."""
+    cadence = Cadence(_PART_RATE, 0.0, shape.duration)
+    recoder = Recoder(
+        source,
+        size=_PART.size_for(shape.width, shape.height),
+        cadence=cadence,
+        x264_options=_PART.x264_options,
+        keeps_sound=shape.has_audio,
+        report=_ignore,
+        threads=threads,
+        start=span[0],
+    )
+    recoder.write({target: cadence.frames_in(*span)}, _ignore)
+
+
+def _ignore(news: object) -> None:
+    """A build has reported the damage already."""

@@ -1,26 +1,35 @@
-"""A worker's side of playback: a span as an MP4, in a cache of bounded size."""
+"""Converted parts of videos, in a cache of bounded size."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from narravid.errors import NarravidError
-from narravid.media import Encoding, cut_clips
+from narravid.media.viewing import write_part
 from narravid.records import Shape
 from narravid.spans import Span
 from narravid.workers import thread_count
 
 MAX_CACHE_BYTES = 2 * 2**30
 
-_FOR_WATCHING = Encoding(max_short_side=480, crf=25, sound=True, random_access=False)
+
+def use_cached(part: Path) -> bool:
+    try:
+        # A browser that saw the time of change move would take it for another file.
+        os.utime(part, ns=(time.time_ns(), part.stat().st_mtime_ns))
+    except OSError:
+        return False
+    return True
 
 
 def convert(source: Path, shape: Shape, span: Span, target: Path) -> None:
+    """This runs in a worker."""
     own = target.with_suffix(f".{os.getpid()}.mp4")  # another server may be at the same part
     try:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         _make_room(target.parent)
-        cut_clips(source, shape, {own: span}, _FOR_WATCHING, lambda _: None, threads=thread_count())
+        write_part(source, shape, span, own, thread_count())
         own.replace(target)
     except OSError as error:
         raise NarravidError(

@@ -3,6 +3,7 @@
 import logging
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -17,7 +18,7 @@ from narravid.web.site import Site
 
 log = logging.getLogger(__name__)
 
-_SECONDS_TO_FINISH_REQUESTS = 2
+_SECONDS_TO_FINISH_REQUESTS = 1
 
 
 def serve(
@@ -37,8 +38,8 @@ def serve(
         results.print(address)
         log.info("Open this address in a browser. Ctrl-C stops the server.")
         with suppress(KeyboardInterrupt):
-            while True:  # Windows does not interrupt a wait without an end.
-                threading.Event().wait(1)
+            while True:
+                time.sleep(1)
 
 
 @contextmanager
@@ -69,8 +70,17 @@ def serving(
         try:
             yield access.address
         finally:
-            server.should_exit = True
-            thread.join()
+            _stop(server, thread)
+
+
+def _stop(server: uvicorn.Server, thread: threading.Thread) -> None:
+    """A paused video never finishes its request. That it is cut off is not worth a traceback."""
+    complaints = logging.getLogger("uvicorn.error")
+    complaints.disabled = server.should_exit = True
+    try:
+        thread.join()
+    finally:
+        complaints.disabled = False
 
 
 def _listen(host: str, port: int) -> socket.socket:

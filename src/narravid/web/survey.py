@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -31,7 +31,8 @@ class Overview:
     hours_by_language: dict[str, float]
     hours_by_split: dict[str, float]
     duplicates: int
-    excluded: dict[str, int]
+    # The videos that failed or are excluded, by reason.
+    dropped: dict[str, int]
     clips: ClipStatistics
     clip_lengths: list[int]
     triplets: TripletStatistics
@@ -93,7 +94,7 @@ def _survey(corpus: Corpus) -> Survey:
         hours_by_language=_hours(videos, lambda video: video.language),
         hours_by_split=_hours(videos, lambda video: video.split),
         duplicates=status.duplicates,
-        excluded=status.excluded,
+        dropped=Counter(filter(None, map(_why_dropped, videos))),
         clips=status.clip_statistics,
         clip_lengths=clip_lengths(corpus),
         triplets=status.triplet_statistics,
@@ -109,6 +110,10 @@ def _hours(videos: list[Video], group_of: Callable[[Video], str | None]) -> dict
         if (group := group_of(video)) and video.duration:
             hours[group] += video.duration / 3600
     return dict(sorted(hours.items(), key=lambda item: -item[1]))
+
+
+def _why_dropped(video: Video) -> str | None:
+    return "failed" if video.status == "failed" else video.excluded
 
 
 def _duplicates(videos: list[Video]) -> list[list[Video]]:

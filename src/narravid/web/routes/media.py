@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException
+from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.responses import FileResponse, Response
 
 from narravid import ledger
@@ -59,11 +59,12 @@ async def file(site: TheSite, footage: ItsFootage) -> FileResponse:
 
 
 @router.get("/parts/{number}", response_class=FileResponse)
-async def part(site: TheSite, footage: ItsFootage, number: int) -> FileResponse:
+async def part(site: TheSite, footage: ItsFootage, number: int, request: Request) -> Response:
     """A part as H.264 and AAC, with range requests. The first request converts it."""
     if not 0 <= number < footage.parts:
         raise HTTPException(404, f"the video's parts are 0 to {footage.parts - 1}")
-    return FileResponse(await site.playback.part(footage, number), media_type="video/mp4")
+    path = await site.playback.part(footage, number, request.is_disconnected)
+    return FileResponse(path, media_type="video/mp4") if path else Response(status_code=204)
 
 
 @router.get("/thumbnail", response_class=Response)

@@ -40,4 +40,4 @@ Paging = Annotated[Window, Depends()]
 
 
 def no_video(id: str) -> HTTPException:
-    return HTTPException(404, f"the corpus has no video {id!r}")
+    return HTTPException(404, f"the corpus has no video {id!r}: look for it in the list of videos")

@@ -32,8 +32,8 @@ export async function getAll(path, query) {
 }
 
 /** Have the server make a file, without fetching it. */
-export function prepare(path) {
-  return call(path, { headers: { Range: "bytes=0-0" } });
+export function prepare(path, signal) {
+  return call(path, { headers: { Range: "bytes=0-0" }, signal });
 }
 
 async function call(path, options) {

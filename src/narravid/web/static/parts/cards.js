@@ -13,12 +13,17 @@ export function thumbnail(id, seconds) {
 }
 
 export function videoCard(video, ...notes) {
-  const picture = video.path && video.width ? thumbnail(video.id, video.duration / 3) : icon("film");
+  const picture =
+    video.path && video.width ? thumbnail(video.id, video.duration / 3) : icon("film");
   return h(
     "a.card",
     { href: videoPath(video.id) },
     h("div.screen", picture, video.duration && h("span.stamp", clock(video.duration))),
-    h("div.caption", h("strong.name", { dir: "auto" }, video.title ?? video.id), h("div.tags", notes)),
+    h(
+      "div.caption",
+      h("strong.name", { dir: "auto" }, video.title ?? video.id),
+      h("div.tags", notes),
+    ),
   );
 }
 

@@ -16,7 +16,11 @@ export function figure(name, value, note) {
 /** `rows` are [label, value, tone]. Past a dozen, the rest share a bar. */
 export function bars(rows, format = number) {
   const rest = rows.slice(MOST_BARS);
-  const others = [`${number(rest.length)} others`, rest.reduce((sum, row) => sum + row[1], 0), "dim"];
+  const others = [
+    `${number(rest.length)} others`,
+    rest.reduce((sum, row) => sum + row[1], 0),
+    "dim",
+  ];
   const shown = rest.length ? [...rows.slice(0, MOST_BARS), others] : rows;
   const most = Math.max(...shown.map((row) => row[1])) || 1;
   const bar = ([label, value, tone = "plain"]) => [
@@ -31,7 +35,11 @@ export function histogram(counts, describe, tick) {
   const most = Math.max(...counts) || 1;
   const column = (count, index) => {
     const title = `${describe(index)}: ${number(count)}`;
-    const bar = h("span.column", { "--share": count / most }, count === most && h("b", number(count)));
+    const bar = h(
+      "span.column",
+      { "--share": count / most },
+      count === most && h("b", number(count)),
+    );
     return h("li", { title, "aria-label": title }, bar, h("small", tick(index)));
   };
   return h("ol.histogram", counts.map(column));
@@ -59,13 +67,17 @@ export function intervals(rows) {
 export function precisionCurve(cuts, wanted, chosen) {
   const x = (threshold) => 42 + 348 * threshold;
   const y = (precision) => 170 - 1.6 * precision;
-  const rule = (kind, level) => svg(`line.${kind}`, { x1: x(0), x2: x(1), y1: y(level), y2: y(level) });
+  const rule = (kind, level) =>
+    svg(`line.${kind}`, { x1: x(0), x2: x(1), y1: y(level), y2: y(level) });
   const text = (x, y, anchor, content) => svg("text", { x, y, "text-anchor": anchor }, content);
   const points = cuts.map((cut) => `${x(cut.threshold)},${y(cut.precision)}`).join(" ");
   return svg(
     "svg.curve",
     { viewBox: "0 0 400 192", role: "img", "aria-label": "Precision at each threshold" },
-    [0, 50, 100].map((level) => [rule("grid", level), text(36, y(level) + 4, "end", percent(level))]),
+    [0, 50, 100].map((level) => [
+      rule("grid", level),
+      text(36, y(level) + 4, "end", percent(level)),
+    ]),
     [0, 0.25, 0.5, 0.75, 1].map((at) => text(x(at), 187, "middle", String(at))),
     rule("wanted", wanted),
     svg("polyline", { points }),

@@ -25,7 +25,11 @@ export function pagedList({ load, render, whenEmpty, limit = 24, offset = 0, onT
   };
 
   function show({ items, total, has_more, error }) {
-    if (error) return fill(list, failure(error, () => element.turnTo()));
+    if (error)
+      return fill(
+        list,
+        failure(error, () => element.turnTo()),
+      );
     const last = offset + items.length;
     const isLast = !(has_more ?? last < total);
     fill(list, items.length ? render(items) : whenEmpty());

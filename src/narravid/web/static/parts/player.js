@@ -20,7 +20,7 @@ export class Player {
   #veil = h("div.veil");
   #clock = h("span.clock");
   #toggle = h("button", { type: "button", onclick: () => this.toggle() });
-  #sound = h("button", { type: "button", onclick: () => (this.#reel.video.muted ^= true) });
+  #sound = h("button", { type: "button", onclick: () => this.#toggleSound() });
   #slider = h("input", {
     type: "range",
     step: "any",
@@ -118,8 +118,15 @@ export class Player {
 
   #showState(state) {
     const retry = () => this.#reel.open(this.time, true);
-    fill(this.#veil, state instanceof Error ? failure(state, retry) : WAITS[state] && loading(WAITS[state]));
+    fill(
+      this.#veil,
+      state instanceof Error ? failure(state, retry) : WAITS[state] && loading(WAITS[state]),
+    );
     this.#update();
+  }
+
+  #toggleSound() {
+    this.#reel.video.muted = !this.#reel.video.muted;
   }
 
   #enlarge() {

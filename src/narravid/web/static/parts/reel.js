@@ -11,6 +11,8 @@ export class Reel {
   #plan;
   #onState;
   #part = null;
+  // Lets the server drop the conversions that a seek has made needless.
+  #wish = new AbortController();
   // Where to go, and whether to play, once what is loading has arrived.
   #awaited = { time: 0, plays: false };
 
@@ -35,6 +37,7 @@ export class Reel {
   }
 
   close() {
+    this.#wish.abort();
     this.#awaited = this.#part = null;
     this.video.removeAttribute("src");
     this.video.load();
@@ -69,8 +72,10 @@ export class Reel {
     if (!this.#plan.is_direct) {
       this.video.pause();
       this.#onState("converting");
-      const error = await prepare(path).catch((error) => error);
-      if (part !== this.#part) return;
+      this.#wish.abort();
+      const { signal } = (this.#wish = new AbortController());
+      const error = await prepare(path, signal).catch((error) => error);
+      if (signal.aborted) return;
       if (error) return this.#onState(error);
     }
     this.video.src = `/api${path}`;
@@ -79,12 +84,14 @@ export class Reel {
   #arrive() {
     // With a codec that it lacks, a browser may play the sound alone.
     if (!this.video.videoWidth) return this.#fail();
-    if (!this.#awaited || !(this.#plan.is_direct || this.video.src.endsWith(`/${this.#part}`))) return;
+    const isOutdated = !this.#plan.is_direct && !this.video.src.endsWith(`/${this.#part}`);
+    if (!this.#awaited || isOutdated) return;
     const { time, plays } = this.#awaited;
     this.#awaited = null;
     Object.assign(this, { time, plays });
     this.#onState("ready");
-    if (this.#hasNextPart) prepare(`${this.#path}/parts/${this.#part + 1}`).catch(() => {});
+    if (this.#hasNextPart)
+      prepare(`${this.#path}/parts/${this.#part + 1}`, this.#wish.signal).catch(() => {});
   }
 
   #fail() {

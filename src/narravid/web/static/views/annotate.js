@@ -12,8 +12,14 @@ import { here } from "../router.js";
 const TASKS = { ask: "Ask questions", answer: "Answer questions" };
 const CONFIDENCES = { sure: "Sure", maybe: "Maybe", unsure: "Unsure" };
 const NOTHING_LEFT = {
-  ask: ["No clip is left to ask about", "Clips come from videos of 7 s or more. Build more of them."],
-  answer: ["No question waits for you", "Each needs five people. Ask some, or come back when others have."],
+  ask: [
+    "No clip is left to ask about",
+    "Clips come from videos of 7 s or more. Build more of them.",
+  ],
+  answer: [
+    "No question waits for you",
+    "Each needs five people. Ask some, or come back when others have.",
+  ],
 };
 
 export function annotateView({ query, signal }) {
@@ -44,14 +50,19 @@ export function annotateView({ query, signal }) {
 }
 
 function sheet(subject, split, save) {
-  const text = (attributes) => h("input", { required: true, dir: "auto", maxlength: 2000, ...attributes });
+  const text = (attributes) =>
+    h("input", { required: true, dir: "auto", maxlength: 2000, ...attributes });
   const submit = ({ question, answer, confidence, needs_no_video }) => {
     const reply = { answer, confidence, needs_no_video: Boolean(needs_no_video) };
     return save(subject.text ? "answers" : "questions", { question, reply });
   };
   const question = subject.text
     ? h("blockquote", { dir: "auto" }, subject.text)
-    : field("Your question", text({ name: "question", "data-focus": true }), "About an object or the scene. It should need the video.");
+    : field(
+        "Your question",
+        text({ name: "question", "data-focus": true }),
+        "About an object or the scene. It should need the video.",
+      );
   const answer = text({ name: "answer", "data-focus": Boolean(subject.text) });
   const skip = () => element.attempt(() => save("skips"));
   const element = form(
@@ -60,17 +71,29 @@ function sheet(subject, split, save) {
     h("div.tags", tag(`${number(subject.end - subject.start)} s`), tag(`${split} split`)),
     question,
     field("Your answer", answer, "Four words at most. Other annotators do not see it."),
-    h("div.field", h("span", "How sure are you?"), choice("confidence", "Confidence", CONFIDENCES, "sure")),
+    h(
+      "div.field",
+      h("span", "How sure are you?"),
+      choice("confidence", "Confidence", CONFIDENCES, "sure"),
+    ),
     subject.text && checkbox("This can be answered without the video", { name: "needs_no_video" }),
-    h("div.actions", h("button.primary", "Save", h("kbd", "Enter")), h("button", { type: "button", onclick: skip }, "Skip")),
+    h(
+      "div.actions",
+      h("button.primary", "Save", h("kbd", "Enter")),
+      h("button", { type: "button", onclick: skip }, "Skip"),
+    ),
   );
   return element;
 }
 
 async function tally() {
   const { questions, finished_by_split } = await get("/annotation");
-  const splits = Object.entries(finished_by_split).map(([split, count]) => `${number(count)} ${split}`);
-  const commands = ["eval vqa CORPUS", "export CORPUS ivqa OUT"].map((text) => h("code", `narravid ${text}`));
+  const splits = Object.entries(finished_by_split).map(
+    ([split, count]) => `${number(count)} ${split}`,
+  );
+  const commands = ["eval vqa CORPUS", "export CORPUS ivqa OUT"].map((text) =>
+    h("code", `narravid ${text}`),
+  );
   return [
     h(
       "div.figures",
@@ -79,6 +102,13 @@ async function tally() {
       figure("Need no video", number(questions.needs_no_video), "dropped"),
       figure("Too unsure", number(questions.unsure), "dropped"),
     ),
-    h("p.muted.footnote", "Finished questions are a benchmark for ", commands[0], " and ", commands[1], "."),
+    h(
+      "p.muted.footnote",
+      "Finished questions are a benchmark for ",
+      commands[0],
+      " and ",
+      commands[1],
+      ".",
+    ),
   ];
 }

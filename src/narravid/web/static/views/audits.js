@@ -28,7 +28,8 @@ export function auditsView() {
   const list = pagedList({
     load: (page) => get("/audits", page),
     render: (audits) => h("ul.listing", audits.map(row)),
-    whenEmpty: () => empty("No audits yet", "Draw a sample to start one. A hundred items take a few minutes."),
+    whenEmpty: () =>
+      empty("No audits yet", "Draw a sample to start one. A hundred items take a few minutes."),
     limit: 10,
   });
   return [
@@ -38,7 +39,10 @@ export function auditsView() {
 }
 
 export function describeSample({ size, seed, kept_only, kind }) {
-  const items = counted(size, `${kept_only ? "kept " : ""}${kind === "triplets" ? "triplet" : "clip"}`);
+  const items = counted(
+    size,
+    `${kept_only ? "kept " : ""}${kind === "triplets" ? "triplet" : "clip"}`,
+  );
   return `${items}, seed ${seed}`;
 }
 
@@ -60,7 +64,12 @@ function row(audit) {
 
 function drawing() {
   async function draw({ kind, size, seed, kept_only }) {
-    const sampling = { kind, size: Number(size), seed: Number(seed), kept_only: Boolean(kept_only) };
+    const sampling = {
+      kind,
+      size: Number(size),
+      seed: Number(seed),
+      kept_only: Boolean(kept_only),
+    };
     go(`/audits/${(await send("POST", "/audits", sampling)).id}`);
   }
   const names = Object.fromEntries(Object.entries(KINDS).map(([kind, { name }]) => [kind, name]));

@@ -22,7 +22,10 @@ export async function findingsView({ id, query }) {
     return advice.show(async () => threshold(audit, await load(), Number(precision)));
   };
   const rules = { type: "number", min: 1, max: 100, required: true };
-  const wanted = field("Wanted precision, %", h("input", { name: "precision", value: precision, ...rules }));
+  const wanted = field(
+    "Wanted precision, %",
+    h("input", { name: "precision", value: precision, ...rules }),
+  );
   return [
     top,
     h(
@@ -43,13 +46,21 @@ function figures(audit, { judged, raters, agreement }) {
   return [
     figure("Judged", number(judged), `of ${number(audit.size)}`),
     figure("Raters", number(Object.keys(raters).length), "the majority decides"),
-    figure("Agreement", agreement ? percent(agreement.percent) : "–", agreement ? `on ${counted(agreement.items, "item")}` : lack),
+    figure(
+      "Agreement",
+      agreement ? percent(agreement.percent) : "–",
+      agreement ? `on ${counted(agreement.items, "item")}` : lack,
+    ),
     figure("Krippendorff’s α", alpha, agreement ? "0 is chance, 1 is perfect" : lack),
   ];
 }
 
 function shares({ check }, findings) {
-  const row = ([verdict, share]) => ({ label: words(verdict), ...share, published: check.published[verdict] });
+  const row = ([verdict, share]) => ({
+    label: words(verdict),
+    ...share,
+    published: check.published[verdict],
+  });
   return panel(
     "Shares",
     `By majority, with 95% intervals. The upright marks are ${check.paper}’s own audit.`,
@@ -60,11 +71,18 @@ function shares({ check }, findings) {
 }
 
 function threshold({ check }, { cuts, cut, kept_share, judged }, wanted) {
-  if (!cuts.length) return empty("Too few scored items", "A threshold needs ten judged items with a score.");
+  if (!cuts.length)
+    return empty("Too few scored items", "A threshold needs ten judged items with a score.");
   const curve = precisionCurve(cuts, wanted, cut);
   if (!cut) {
     const best = percent(Math.max(...cuts.map((each) => each.precision)));
-    return [curve, h("p", `No threshold reaches ${wanted}%. The best reaches ${best}: ask for less, or judge more.`)];
+    return [
+      curve,
+      h(
+        "p",
+        `No threshold reaches ${wanted}%. The best reaches ${best}: ask for less, or judge more.`,
+      ),
+    ];
   }
   const [low, high] = kept_share.interval.map((bound) => number(bound));
   const value = number(cut.threshold, 2);

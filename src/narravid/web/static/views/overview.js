@@ -30,17 +30,27 @@ export async function overviewView({ signal }) {
 
   return [
     heading(shown.name, shown.encoder && `Features from ${shown.encoder}`, liveness),
-    h("div.stack", statistics, panel("Duplicates", null, lists[0]), panel("Failures and warnings", null, lists[1])),
+    h(
+      "div.stack",
+      statistics,
+      panel("Duplicates", null, lists[0]),
+      panel("Failures and warnings", null, lists[1]),
+    ),
   ];
 }
 
 function duplicates() {
   const card = (video) =>
-    videoCard(video, tag(video.duplicate_of ? "Copy" : "Original"), video.width && tag(`${video.width} × ${video.height}`));
+    videoCard(
+      video,
+      tag(video.duplicate_of ? "Copy" : "Original"),
+      video.width && tag(`${video.width} × ${video.height}`),
+    );
   return pagedList({
     load: (page) => get("/duplicates", page),
     render: (groups) => groups.map((group) => h("div.copies", group.map(card))),
-    whenEmpty: () => h("p.muted", "None found. Each build looks for re-uploads among its new videos."),
+    whenEmpty: () =>
+      h("p.muted", "None found. Each build looks for re-uploads among its new videos."),
     limit: 5,
   });
 }
@@ -57,7 +67,8 @@ function problems() {
   return pagedList({
     load: (page) => get("/problems", page),
     render: (videos) => h("ul.listing", videos.map(row)),
-    whenEmpty: () => h("p.muted", "None. A video that a build cannot use is listed here, with the cause."),
+    whenEmpty: () =>
+      h("p.muted", "None. A video that a build cannot use is listed here, with the cause."),
     limit: 10,
   });
 }

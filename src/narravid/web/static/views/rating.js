@@ -15,7 +15,11 @@ export async function ratingView({ id, signal }) {
   const [audit, items] = await Promise.all([get(path), getAll(`${path}/items`, { rater })]);
   const { name, question, hints } = KINDS[audit.kind];
   const verdicts = Object.keys(hints);
-  const [screen, subject, problem] = [h("div"), h("div.stack", { "aria-live": "polite" }), h("div.problem")];
+  const [screen, subject, problem] = [
+    h("div"),
+    h("div.stack", { "aria-live": "polite" }),
+    h("div.problem"),
+  ];
   const progress = h("progress", { max: items.length, "aria-label": "Your progress" });
   const buttons = verdicts.map((verdict, index) =>
     h(
@@ -79,13 +83,27 @@ export async function ratingView({ id, signal }) {
     signal,
   );
   show(Math.max(0, firstUnjudged()));
-  const movers = moves.map(([, sign, label, onclick]) => h("button.quiet", { onclick }, h("kbd", sign), label));
+  const movers = moves.map(([, sign, label, onclick]) =>
+    h("button.quiet", { onclick }, h("kbd", sign), label),
+  );
   return [
-    heading(`${name} #${audit.id}`, signature(), h("a.button", { href: `${path}/findings` }, "Findings")),
+    heading(
+      `${name} #${audit.id}`,
+      signature(),
+      h("a.button", { href: `${path}/findings` }, "Findings"),
+    ),
     h(
       "div.workspace",
       screen,
-      h("section.panel.stack", progress, subject, h("h2", question), buttons, problem, h("div.actions", movers)),
+      h(
+        "section.panel.stack",
+        progress,
+        subject,
+        h("h2", question),
+        buttons,
+        problem,
+        h("div.actions", movers),
+      ),
     ),
   ];
 }

@@ -11,6 +11,7 @@ import { noVideos } from "./videos.js";
 
 const WAYS = { both: "Both", picture: "Picture", speech: "Speech" };
 const SUGGESTIONS = 6;
+const SAMPLES = 8;
 
 export function searchView({ query, signal }) {
   const isAsked = Boolean(query.q?.trim() || query.video);
@@ -53,7 +54,11 @@ function results({ q, by, video, start, end, offset }, signal) {
     video && h("h1.subheading", "Moments that look like ", example, ` at ${span({ start, end })}`),
     pagedList({
       load: (page) => get(path, { ...asked, ...page }),
-      render: (hits) => h("div.cards", hits.map((hit) => hitCard(hit, signal))),
+      render: (hits) =>
+        h(
+          "div.cards",
+          hits.map((hit) => hitCard(hit, signal)),
+        ),
       whenEmpty: () => empty("Nothing matches", "Try other words, or search by picture."),
       offset: Number(offset) || 0,
       onTurn: (offset) => remember({ offset: offset || null }),
@@ -62,14 +67,18 @@ function results({ q, by, video, start, end, offset }, signal) {
 }
 
 async function welcome() {
-  const [overview, videos] = await Promise.all([get("/overview"), get("/videos", { limit: 8 })]);
+  const [overview, videos] = await Promise.all([get("/overview"), get("/videos", { limit: 50 })]);
   if (!overview.videos) return noVideos();
   const things = Object.keys(overview.triplets.commonest_answers).slice(0, SUGGESTIONS);
   const suggestion = (q) => h("a.chip", { href: address("/", { q }), dir: "auto" }, q);
+  const samples = videos.items.filter((video) => video.status !== "failed").slice(0, SAMPLES);
   const size = `${counted(overview.videos, "video")} · ${length(overview.hours)}`;
   return [
     things.length && h("p.suggestions", h("span.muted", "Try"), things.map(suggestion)),
     h("h1.subheading", overview.name, " ", h("a", { href: "/videos" }, size)),
-    h("div.cards", videos.items.map((video) => videoCard(video))),
+    h(
+      "div.cards",
+      samples.map((video) => videoCard(video)),
+    ),
   ];
 }

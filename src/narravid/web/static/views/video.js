@@ -1,9 +1,10 @@
 import { get, getAll, videoPath } from "../api.js";
 import { h, onKeys } from "../dom.js";
-import { clock } from "../format.js";
+import { clock, words } from "../format.js";
 import { tag } from "../parts/cards.js";
 import { choice, heading } from "../parts/forms.js";
 import { Player } from "../parts/player.js";
+import { empty } from "../parts/states.js";
 import { remember } from "../router.js";
 import { askTab } from "./video/ask.js";
 import { stepsTab } from "./video/steps.js";
@@ -17,10 +18,25 @@ const TABS = { transcript: "Transcript", triplets: "Triplets", steps: "Steps", a
 export async function videoView({ id, query, signal }) {
   const [video, clips] = await Promise.all([get(videoPath(id)), getAll(`${videoPath(id)}/clips`)]);
   signal.throwIfAborted();
+  document.title = `${video.title ?? id} · narravid`;
+  const problem = ({ cause, message }) => h("p.notice.wary", `${words(cause)}: ${message}`);
+  return [
+    heading(video.title ?? id, null, h("div.tags", facts(video))),
+    video.problems.map(problem),
+    video.duration || clips.length
+      ? workspace(video, clips, query, signal)
+      : empty(
+          "Nothing to show yet",
+          "Mend or fetch this video’s file, and build the corpus again.",
+        ),
+  ];
+}
+
+function workspace(video, clips, query, signal) {
+  const { id } = video;
   const jump = (time) => {
     player.playFrom(time);
     player.element.scrollIntoView({ block: "nearest" });
-    remember({ t: Number(time.toFixed(3)) });
   };
   const timeline = new Timeline(video, clips, jump);
   const transcript = transcriptTab(clips, jump);
@@ -41,16 +57,15 @@ export async function videoView({ id, query, signal }) {
   open(first);
   const skip = (seconds) => () => player.seek(player.time + seconds);
   onKeys({ " ": () => player.toggle(), arrowleft: skip(-5), arrowright: skip(5) }, signal);
-  document.title = `${video.title ?? id} · narravid`;
-  return [
-    heading(video.title ?? id, null, h("div.tags", facts(video))),
-    video.cause && h("p.notice.wary", { dir: "auto" }, video.cause),
-    h(
-      "div.workspace",
-      h("div.stack", player.element, timeline.element),
-      h("section.panel.tabs", switcher, Object.values(tabs)),
-    ),
-  ];
+  const noteTime = () => remember({ t: Number(player.time.toFixed(2)) });
+  for (const name of ["seeking", "pause"]) {
+    player.element.addEventListener(name, noteTime, { capture: true, signal });
+  }
+  return h(
+    "div.workspace",
+    h("div.stack", player.element, timeline.element),
+    h("section.panel.tabs", switcher, Object.values(tabs)),
+  );
 }
 
 function facts(video) {

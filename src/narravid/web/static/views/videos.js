@@ -20,8 +20,13 @@ export function videosView({ query, signal }) {
   });
   const list = pagedList({
     load: (page) => get("/videos", { q: filter.value, ...page }),
-    render: (videos) => h("div.cards", videos.map((video) => videoCard(video, tagsOf(video)))),
-    whenEmpty: () => (filter.value ? empty("No video has that name", "Try a part of it.") : noVideos()),
+    render: (videos) =>
+      h(
+        "div.cards",
+        videos.map((video) => videoCard(video, tagsOf(video))),
+      ),
+    whenEmpty: () =>
+      filter.value ? empty("No video has that name", "Try a part of it.") : noVideos(),
     offset: Number(query.offset) || 0,
     onTurn: (offset) => remember({ offset: offset || null }),
   });

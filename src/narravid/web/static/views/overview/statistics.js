@@ -7,7 +7,13 @@ export function charts(overview) {
   if (!overview.videos) return noVideos();
   return [
     h("div.figures", figures(overview)),
-    h("div.panels", clipLengths(overview), frequentAnswers(overview), hours(overview), filters(overview)),
+    h(
+      "div.panels",
+      clipLengths(overview),
+      frequentAnswers(overview),
+      hours(overview),
+      filters(overview),
+    ),
   ];
 }
 
@@ -16,7 +22,11 @@ function figures({ videos, by_status, hours, clips, triplets }) {
   const scored = clips.visible + clips.not_visible;
   const visible = scored ? percent((100 * clips.visible) / scored) : "–";
   return [
-    figure("Videos", number(videos), statuses.map(([name, count]) => `${number(count)} ${name}`).join(", ")),
+    figure(
+      "Videos",
+      number(videos),
+      statuses.map(([name, count]) => `${number(count)} ${name}`).join(", "),
+    ),
     figure("Length", length(hours), `${length(hours / videos)} a video`),
     figure("Clips", number(clips.count), `${number(clips.per_video, 1)} a video`),
     figure("Visible clips", visible, scored ? `of ${number(scored)} scored` : "none scored yet"),
@@ -25,7 +35,8 @@ function figures({ videos, by_status, hours, clips, triplets }) {
 }
 
 function clipLengths({ clips, clip_lengths: counts }) {
-  if (!clips.count) return panel("Clip lengths", "No clips yet. They come from subtitles or speech.");
+  if (!clips.count)
+    return panel("Clip lengths", "No clips yet. They come from subtitles or speech.");
   const isLast = (index) => index === counts.length - 1;
   return panel(
     "Clip lengths",
@@ -39,7 +50,8 @@ function clipLengths({ clips, clip_lengths: counts }) {
 }
 
 function frequentAnswers({ triplets }) {
-  if (!triplets.kept) return panel("Frequent answers", "No triplets yet. Build without skipping qa.");
+  if (!triplets.kept)
+    return panel("Frequent answers", "No triplets yet. Build without skipping qa.");
   const summary =
     `${number(triplets.distinct_answers)} distinct, ${number(triplets.answers_over_once)} more than once. ` +
     `Questions have ${number(triplets.mean_question_words, 1)} words, ` +
@@ -56,21 +68,30 @@ function hours(overview) {
   return panel(
     "Hours",
     null,
-    chart("By category", overview.hours_by_category, String, "None. A list from narravid collect brings them."),
+    chart(
+      "By category",
+      overview.hours_by_category,
+      String,
+      "None. A list from narravid collect brings them.",
+    ),
     chart("By language", overview.hours_by_language, language, "No narration yet."),
     chart("By split", overview.hours_by_split, words, "No video has been opened yet."),
   );
 }
 
-function filters({ videos, excluded, clips, triplets }) {
-  const chart = (title, kept, dropped) => {
-    const rows = Object.entries(dropped).map(([reason, count]) => [words(reason), count, "dim"]);
+function filters({ videos, dropped, clips, triplets }) {
+  const chart = (title, kept, reasons) => {
+    const rows = Object.entries(reasons).map(([reason, count]) => [words(reason), count, "dim"]);
     return [h("h3", title), bars([["Kept", kept], ...rows])];
   };
   return panel(
     "What each filter dropped",
     null,
-    chart("Videos", Object.values(excluded).reduce((left, count) => left - count, videos), excluded),
+    chart(
+      "Videos",
+      Object.values(dropped).reduce((left, count) => left - count, videos),
+      dropped,
+    ),
     chart("Clips", clips.count - clips.not_visible, { not_visible: clips.not_visible }),
     chart("Triplets", triplets.kept, triplets.rejected),
   );

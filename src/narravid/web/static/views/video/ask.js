@@ -12,7 +12,10 @@ export function askTab(id, timeline, jump) {
 
   async function ask(question) {
     timeline.mark([]);
-    const answers = (await send("POST", `${videoPath(id)}/ask`, { question })).slice(0, ANSWERS_SHOWN);
+    const answers = (await send("POST", `${videoPath(id)}/ask`, { question })).slice(
+      0,
+      ANSWERS_SHOWN,
+    );
     if (!answers.length) return empty("No answer", "Ask about something that is shown or said.");
     timeline.mark([{ ...answers[0], text: answers[0].answer }]);
     const row = (answer, rank) => {
@@ -24,7 +27,11 @@ export function askTab(id, timeline, jump) {
   }
 
   const rules = { required: true, maxlength: 2000, dir: "auto" };
-  const question = h("input", { name: "question", placeholder: "What goes into the pan?", ...rules });
+  const question = h("input", {
+    name: "question",
+    placeholder: "What goes into the pan?",
+    ...rules,
+  });
   const asking = form(
     "form.stack",
     ({ question }) => answered.show(() => ask(question)),

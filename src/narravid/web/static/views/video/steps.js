@@ -11,7 +11,10 @@ export function stepsTab(id, timeline, jump) {
   const placed = region(null, "Placing the steps…");
 
   async function place(text) {
-    const steps = text.split("\n").map((line) => line.replace(LIST_MARK, "").trim()).filter(Boolean);
+    const steps = text
+      .split("\n")
+      .map((line) => line.replace(LIST_MARK, "").trim())
+      .filter(Boolean);
     timeline.mark([]);
     const hits = await send("POST", `${videoPath(id)}/locate`, { steps });
     const numbered = hits.map((hit, index) => ({ ...hit, sign: String(index + 1) }));

@@ -22,7 +22,12 @@ export class Timeline {
     this.element = h(
       "section.panel.timeline",
       h("header", h("h2", "Visibility"), isScored ? keys : h("span.muted", "Not scored")),
-      h("div.lane", { onclick }, clips.map((clip) => this.#bar(clip)), this.#playhead),
+      h(
+        "div.lane",
+        { onclick },
+        clips.map((clip) => this.#bar(clip)),
+        this.#playhead,
+      ),
       this.#marks,
       h("div.ticks", ticks),
     );
@@ -44,7 +49,8 @@ export class Timeline {
 
   #bar(clip) {
     const shown = { start: clip.shown_start ?? clip.start, end: clip.shown_end ?? clip.end };
-    const title = clip.visibility == null ? clip.text : `${number(clip.visibility, 2)}: ${clip.text}`;
+    const title =
+      clip.visibility == null ? clip.text : `${number(clip.visibility, 2)}: ${clip.text}`;
     const shape = { "--share": clip.visibility ?? 0, ...this.#extent(shown) };
     return h(`span.bar.${clip.visible ? "plain" : "dim"}`, { title, ...shape });
   }

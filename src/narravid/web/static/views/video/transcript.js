@@ -15,7 +15,10 @@ export function transcriptTab(clips, jump) {
     return rows.set(clip, timedRow(clip.start, jump, clip.text, seen)).get(clip);
   };
   const list = pagedList({
-    load: ({ offset, limit }) => ({ items: clips.slice(offset, offset + limit), total: clips.length }),
+    load: ({ offset, limit }) => ({
+      items: clips.slice(offset, offset + limit),
+      total: clips.length,
+    }),
     render: (page) => h("ol.rows", page.map(row)),
     whenEmpty: () =>
       empty("No narration", "Put a subtitle file beside the video, and build the corpus again."),
@@ -34,7 +37,8 @@ export function transcriptTab(clips, jump) {
     line?.setAttribute("aria-current", "true");
     // Only the list scrolls, and not from under the pointer.
     requestAnimationFrame(() => {
-      if (line && !element.matches(":hover")) element.scrollTop = line.offsetTop - element.clientHeight / 3;
+      if (line && !element.matches(":hover"))
+        element.scrollTop = line.offsetTop - element.clientHeight / 3;
     });
   };
   return element;

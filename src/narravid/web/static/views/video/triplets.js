@@ -14,10 +14,17 @@ export function tripletsTab(id, jump) {
       withRejected,
       ...(await get(`${videoPath(id)}/triplets`, { with_rejected: withRejected, ...page })),
     }),
-    render: (triplets) => h("ol.rows", triplets.map((each) => timedRow(each.start, jump, describe(each)))),
+    render: (triplets) =>
+      h(
+        "ol.rows",
+        triplets.map((each) => timedRow(each.start, jump, describe(each))),
+      ),
     whenEmpty: () =>
       withRejected
-        ? empty("No triplets", "They are written from English narration, by a build that does not skip qa.")
+        ? empty(
+            "No triplets",
+            "They are written from English narration, by a build that does not skip qa.",
+          )
         : empty("No triplet was kept", "Show the rejected ones to see why."),
     limit: 50,
   });
@@ -29,7 +36,9 @@ export function tripletsTab(id, jump) {
 }
 
 function describe({ question, answer, rejection, scores }) {
-  const figures = Object.entries(scores).map(([name, value]) => `${words(name)} ${number(value, 2)}`);
+  const figures = Object.entries(scores).map(
+    ([name, value]) => `${words(name)} ${number(value, 2)}`,
+  );
   return [
     h("span.line", question),
     h("span.line", h("strong", answer), " ", rejection && tag(words(rejection), "bad")),
