@@ -1,4 +1,4 @@
-"""The filters keep their quality on the real videos, by the model-labelled `audit_labels.csv`."""
+"""One build of the real videos. Filters are judged by the model-labelled `audit_labels.csv`."""
 
 import csv
 from pathlib import Path
@@ -44,6 +44,20 @@ def test_kept_pairs_are_visible_and_visible_pairs_are_kept(corpus, labels):
     assert share([label for label, is_kept in pairs if is_kept], "visible") >= 0.8
     visible = [is_kept for label, is_kept in pairs if label == "visible"]
     assert sum(visible) / len(visible) >= 0.6
+
+
+def test_an_accent_is_not_taken_for_a_language(corpus):
+    languages = {video.id: video.language for video in corpus.videos()}
+    assert (languages["firstaid_fever"], languages["firstaid_fainting"]) == ("en", "ar")
+    assert "thermometer" in narravid.search(corpus.folder, "thermometer", by="speech")[0].text
+    first = next(corpus.clips(["firstaid_fever"]))
+    assert first.text.startswith("If you think")
+    assert first.start > 7  # after the opening tune
+
+
+def test_music_gives_no_words(corpus):
+    videos = corpus.videos(["cooking_quesadillas", "fitness_pushup"])
+    assert [video.words_from for video in videos] == [None, None]
 
 
 def test_no_original_copies_another(corpus):

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.xdist_group("real models")
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     corpus = tmp_path_factory.mktemp("demo")
-    assert narravid.build(DEMO, corpus).by_status["ok"] == 3
+    assert narravid.build(DEMO, corpus, workers=1).by_status["ok"] == 3
     return corpus
 
 
@@ -48,7 +48,8 @@ def test_search_finds_a_stretch_where_nobody_speaks(demo):
 
 def test_after_a_first_build_everything_works_offline(demo, tmp_path):
     offline = os.environ | {"HF_HUB_OFFLINE": "1"}
-    assert run("build", DEMO, "-o", tmp_path, env=offline).returncode == 0
+    every_model = DEMO / "pizza.mp4", DEMO / "seed.mp4"
+    assert run("build", *every_model, "-o", tmp_path, "--workers", 1, env=offline).returncode == 0
     assert clips_of(tmp_path, "pizza") == clips_of(demo, "pizza")
     assert "pizza" in run("search", tmp_path, "a pizza", "-k", 1, env=offline).stdout
 
@@ -117,7 +118,10 @@ def written_on(picture, text, *, height, size):
     return picture
 
 
-def test_words_on_screen_do_not_make_a_sentence_visible(tmp_path):
+@pytest.fixture(scope="module")
+def staged(tmp_path_factory):
+    """The clips of videos that are made of stills, by video."""
+    folder = tmp_path_factory.mktemp("staged")
     step, plea = "Cut a slice of lemon on a board.", "Don't forget to subscribe!"
     lemon, cat, blank = (
         demo_frame("tea.mp4", 17),
@@ -132,20 +136,22 @@ def test_words_on_screen_do_not_make_a_sentence_visible(tmp_path):
         "plea": (written_on(lemon, plea, height=60, size=44), plea),
     }
     for name, (picture, sentence) in cases.items():
-        stills(tmp_path / "in" / f"{name}.mp4", [picture], [sentence])
-    narravid.build(tmp_path / "in", tmp_path / "corpus", skip="qa")
-    with narravid.Corpus.open(tmp_path / "corpus") as corpus:
-        assert [clip.video_id for clip in corpus.clips() if clip.visible] == ["shown"]
+        stills(folder / "in" / f"{name}.mp4", [picture], [sentence])
+    stills(folder / "in" / "early.mp4", [demo_frame("seed.mp4", 22), lemon], [])
+    cues = [(1, 4, "The sunflower grows in its pot."), (7, 11, step)]
+    write_srt(folder / "in" / "early.srt", cues)
+    narravid.build(folder / "in", folder / "corpus", skip="qa", workers=1)
+    with narravid.Corpus.open(folder / "corpus") as corpus:
+        return {id: list(corpus.clips([id])) for id in corpus.video_ids()}
 
 
-def test_a_step_said_early_moves_to_where_it_is_shown(tmp_path):
-    video = tmp_path / "in" / "early.mp4"
-    stills(video, [demo_frame("seed.mp4", 22), demo_frame("tea.mp4", 17)], [])
-    cues = [(1, 4, "The sunflower grows in its pot."), (7, 11, "Cut a slice of lemon on a board.")]
-    write_srt(video.with_suffix(".srt"), cues)
-    narravid.build(video, tmp_path / "corpus", skip="qa")
-    with narravid.Corpus.open(tmp_path / "corpus") as corpus:
-        spans = [(c.start, c.end, c.shown_start, c.shown_end) for c in corpus.clips()]
+def test_words_on_screen_do_not_make_a_sentence_visible(staged):
+    cases = ["shown", "absent", "card", "caption", "plea"]
+    assert [name for name in cases if staged[name][0].visible] == ["shown"]
+
+
+def test_a_step_said_early_moves_to_where_it_is_shown(staged):
+    spans = [(c.start, c.end, c.shown_start, c.shown_end) for c in staged["early"]]
     assert spans == [(1, 4, 1, 4), (7, 11, 12, 16)]
 
 

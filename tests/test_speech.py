@@ -7,7 +7,6 @@ import jiwer
 import numpy as np
 import pytest
 from conftest import DEMO
-from support import videos_of
 from synthetic import AUDIO_RATE, write_video
 
 import narravid
@@ -28,23 +27,6 @@ def base():
 
 def text_of(cues):
     return " ".join(cue.text for cue in cues)
-
-
-def test_an_accent_is_not_taken_for_a_language(real_data, tmp_path):
-    files = [real_data / "narrated" / f"firstaid_{name}.mp4" for name in ("fever", "fainting")]
-    narravid.build(files, tmp_path, skip="features,qa")
-    languages = {id: video.language for id, video in videos_of(tmp_path).items()}
-    assert languages == {"firstaid_fever": "en", "firstaid_fainting": "ar"}
-    assert "thermometer" in narravid.search(tmp_path, "thermometer")[0].text
-    with narravid.Corpus.open(tmp_path) as corpus:
-        first = next(corpus.clips(["firstaid_fever"]))
-    assert first.text.startswith("If you think")
-    assert first.start > 7  # after the opening tune
-
-
-def test_music_gives_no_words(real_data, tmp_path):
-    files = [real_data / "narrated" / n for n in ("cooking_quesadillas.webm", "fitness_pushup.mp4")]
-    assert narravid.build(files, tmp_path, skip="features,qa").clips == 0
 
 
 def test_noise_gives_no_words(tmp_path):
