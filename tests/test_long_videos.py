@@ -42,7 +42,7 @@ def test_records_are_the_same_through_files_as_through_memory(tmp_path, quick, m
     narravid.build(folder, tmp_path / "memory", **quick, workers=1)
     expected = contents(tmp_path / "memory")
 
-    monkeypatch.setattr(run, "_LONG_VIDEO_SECONDS", 10)
+    monkeypatch.setattr(run, "LONG_VIDEO_SECONDS", 10)
     monkeypatch.setattr(tables, "_BYTES_SORTED_AT_ONCE", 1)
     narravid.build(folder, tmp_path / "files", **quick, workers=1)
     assert contents(tmp_path / "files") == expected
