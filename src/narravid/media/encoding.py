@@ -26,13 +26,15 @@ from narravid.spans import Span
 _MAX_JITTER_FRAMES = 0.1
 # With these, x264's superfast preset is as faithful as veryfast, in under two thirds of the time.
 _QUICK = "mbtree=1:rc-lookahead=10:b-adapt=0:psy=0"
-_COMPACT = {"x264-params": f"{_QUICK}:aq-strength=0.7"}
-# Nothing refers to five frames in six, so a reader decodes only those of them that it wants.
-# Weaker adaptive quantisation spends bytes to win back the fidelity that this costs.
-_RANDOM_ACCESS = {
-    "tune": "fastdecode",
-    "x264-params": f"{_QUICK}:keyint=30:bframes=5:b-pyramid=none:aq-strength=0.3",
-}
+_COMPACT = "aq-strength=0.7"
+_RANDOM_ACCESS = (
+    # Nothing refers to five frames in six, so a reader decodes only those of them that it wants.
+    "keyint=30:bframes=5:b-pyramid=none"
+    # x264's fastdecode, but with deblocking, without which camera footage suffers.
+    ":cabac=0:weightp=0:weightb=0"
+    # This spends bytes to win back the fidelity that the rest costs.
+    ":aq-strength=0.3"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,7 @@ class Encoding:
     @property
     def x264_options(self) -> dict[str, str]:
         tuning = _RANDOM_ACCESS if self.random_access else _COMPACT
-        return {"preset": "superfast", "crf": f"{self.crf:g}", **tuning}
+        return {"preset": "superfast", "crf": f"{self.crf:g}", "x264-params": f"{_QUICK}:{tuning}"}
 
     def size_for(self, width: int, height: int) -> tuple[int, int]:
         """The size at which a picture is written: never larger, and even, as yuv420p needs."""
