@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import nn
-from torch.nn.functional import normalize, relu
+from torch.nn.functional import relu
 
 import narravid
 from narravid.models.words import content_words

@@ -19,6 +19,7 @@ import narravid
 from narravid.cli import main
 from narravid.query.spaces import open_space
 from narravid.training.embedding import EmbeddingCourse
+from narravid.training.schedule import Schedule
 from narravid.training.settings import EmbeddingSettings
 
 pytestmark = pytest.mark.xdist_group("embedding")
@@ -104,7 +105,14 @@ def test_each_loss_teaches_the_papers_network_what_words_look_like(world, paper,
 
 
 def test_a_model_is_a_folder_that_says_what_it_reads(model):
-    names = {"model.json", "model.safetensors", "recipe.json", "curve.png", "logs"}
+    names = {
+        "model.json",
+        "model.safetensors",
+        "narravid-run.json",
+        "seen.npy",
+        "curve.png",
+        "logs",
+    }
     assert {path.name for path in model.iterdir()} == names
     card = json.loads((model / "model.json").read_text())
     assert [(f["name"], f["width"]) for f in card["features"]] == [
@@ -183,6 +191,12 @@ def test_training_replaces_no_model_and_no_other_file(world, paper, model):
     assert (model / "model.safetensors").stat().st_mtime_ns == before
 
 
+def test_a_set_number_of_steps_decays_alike_on_few_videos_and_on_many():
+    settings = EmbeddingSettings(steps=100, epochs=10, decay="epoch", videos_per_batch=1)
+    few, many = (Schedule(settings, ["video"] * count).rate(99) for count in (2, 1000))
+    assert few == many == approx(1e-4 * 0.9**9)
+
+
 def test_a_pair_past_the_end_of_the_features_is_left_out(world, paper, tmp_path, caplog):
     narravid.train("embedding", world / "corpus", tmp_path, **paper, split="all")
     assert "Left out 1 " in caplog.text
@@ -217,6 +231,7 @@ def test_a_models_index_follows_the_corpus(world, model, tmp_path, capsys):
     first = narravid.search(corpus, "b", by="picture", model=model)
     assert "Indexing: 59/59" in capsys.readouterr().err
     narravid.remove(corpus, [first[0].video_id])
+    import_rows(corpus, tmp_path / "rows", {"video000003": np.ones((24, 2))}, "latest")
     assert narravid.search(corpus, "b", by="picture", model=model, k=9) == first[1:]
     assert "Indexing" not in capsys.readouterr().err
 
@@ -231,6 +246,21 @@ def test_retrieval_reports_both_directions_and_what_is_missing(world, model, cap
     for name in ("r1", "r5", "r10", "median_rank"):
         assert result["intervals"][name][0] <= result[name] <= result["intervals"][name][1]
     assert "1 missing" in output_of(capsys, *arguments)
+
+
+def test_a_model_is_not_tested_on_what_it_or_its_parent_learned_from(
+    world, paper, tmp_path, caplog
+):
+    corpus = world / "corpus"
+    narravid.train("embedding", corpus, tmp_path / "parent", **paper, split="test", steps=1)
+    narravid.train(
+        "embedding", corpus, tmp_path / "child", **paper, from_=tmp_path / "parent", steps=1
+    )
+    whole, unseen = (
+        narravid.eval("retrieval", corpus, model=m) for m in (None, tmp_path / "child")
+    )
+    assert unseen.pool == 2 * LINES < whole.pool  # the two that the parent held out
+    assert "trained on them" in caplog.text
 
 
 def test_raw_text_keeps_the_capitals_that_word2vec_does_not_know(world, tmp_path):
@@ -354,7 +384,7 @@ def test_the_other_studies_fine_tune(world, paper, model, tmp_path):
     assert all(row.mean > 90 for row in shares if row.measure == "Within a video")
     other = shutil.copytree(corpus, tmp_path / "other")
     sources = narravid.study("sources", corpus, tmp_path, sources=[other], **settings).findings
-    labels = ["no pre-training", "other alone", "other, then fine-tuned"]
+    labels = ["no source", "1. other alone", "1. other, then fine-tuned"]
     assert [row.variant for row in sources[:3]] == labels
 
 
@@ -397,7 +427,7 @@ class Trap:
 
 def test_a_checkpoint_runs_no_code_and_names_what_it_lacks(world, tmp_path, capsys):
     torch.save({"weight": Trap()}, tmp_path / "trap.pth")
-    with pytest.raises(narravid.ModelError, match="more than plain tensors"):
+    with pytest.raises(narravid.ModelError, match="than plain tensors"):
         narravid.search(world / "corpus", "b", model=tmp_path / "trap.pth")
     assert "ran code" not in capsys.readouterr().out
     alone = shutil.copy(world / "howto100m_pt_model.pth", tmp_path)

@@ -13,6 +13,7 @@ from narravid.corpus import Corpus
 from narravid.errors import CorpusError
 from narravid.evaluation.answers import TOPS, Guesses, candidates
 from narravid.evaluation.splits import ALL, videos_in
+from narravid.files import PathLike
 from narravid.meter import Meter
 from narravid.query.answering.answerer import Answerer
 from narravid.query.answering.rows import joined, rows_about
@@ -37,9 +38,15 @@ class Exam:
     missing: int
 
 
-def set_exam(corpus: Corpus, streams: Sequence[Stream], split: str, passing: Passing) -> Exam:
+def set_exam(
+    corpus: Corpus,
+    streams: Sequence[Stream],
+    split: str,
+    passing: Passing,
+    *models: PathLike | None,
+) -> Exam:
     """A split's benchmark questions or, where it has none, its generated triplets."""
-    ids = [video.id for video in videos_in(corpus, split)]
+    ids = [video.id for video in videos_in(corpus, split, *models)]
     train = [] if split in ("train", ALL) else [v.id for v in corpus.videos() if v.split == "train"]
     kind: Literal["questions", "triplets"] = "questions"
     if asked := list(corpus.questions(ids)):

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from narravid.corpus import Corpus
 from narravid.errors import CorpusError, ModelError
+from narravid.evaluation.splits import videos_in
+from narravid.files import PathLike
 from narravid.limits import MAX_SCORES
 from narravid.meter import Meter
 from narravid.query.features import seconds_covered, whole_videos
@@ -35,6 +37,13 @@ class Pool:
     excerpts: list[Excerpt]
     # Videos with captions that could not be scored, for want of features.
     missing: int
+
+
+def pool_of_split(corpus: Corpus, space: Space, split: str, model: PathLike | None) -> Pool:
+    """Without copies, each of which would tie with its original and make both a miss."""
+    videos = videos_in(corpus, split, model)
+    ids = {video.id for video in videos}
+    return gather_pool(corpus, space, [v.id for v in videos if v.duplicate_of not in ids])
 
 
 def gather_pool(corpus: Corpus, space: Space, video_ids: Collection[str]) -> Pool:
@@ -76,9 +85,13 @@ def score_pool(space: Space, pool: Pool, *, shows_progress: bool = False) -> Vec
     scores = np.empty((len(pool.excerpts), len(pool.captions)), np.float32)
     for row, excerpt in zip(scores, _embedded_excerpts(space, pool.excerpts), strict=True):
         row[:] = space.scores(excerpt, queries)[text_of_caption]
+    return finite(scores).T
+
+
+def finite(scores: Vectors) -> Vectors:
     if not np.isfinite(scores).all():
         raise ModelError("the model gives scores that are not numbers")
-    return scores.T
+    return scores
 
 
 def embedded_texts(space: Space, texts: Sequence[str], *, shows_progress: bool) -> Vectors:

@@ -61,7 +61,7 @@ VQA = {
 }
 
 
-def published(table: dict[str, Figures], benchmarks: Iterable[str]) -> Figures:
-    """The figures of the corpus's benchmark. A mixture of several has none."""
+def published(table: dict[str, Figures], benchmarks: Iterable[str], split: str) -> Figures:
+    """The figures of the corpus's benchmark, which are for its test. A mixture has none."""
     known = {name for name in benchmarks if name in table}
-    return table[known.pop()] if len(known) == 1 else {}
+    return table[known.pop()] if len(known) == 1 and split == "test" else {}

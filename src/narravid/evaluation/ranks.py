@@ -31,7 +31,7 @@ def caption_ranks(scores: Vectors, pool: Pool) -> Outcomes:
 
 
 def recall_at(k: int, ranks: Outcomes) -> Outcomes:
-    return Outcomes(ranks.videos, 100.0 * (ranks.values <= k))
+    return Outcomes(ranks.videos, np.where(ranks.values <= k, 100.0, 0.0))
 
 
 def within_video(scores: Vectors, pool: Pool) -> tuple[Outcomes, Outcomes]:

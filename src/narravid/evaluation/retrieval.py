@@ -6,10 +6,9 @@ import numpy as np
 
 from narravid.corpus import Corpus
 from narravid.evaluation.intervals import Bounds, Outcomes, median_interval
-from narravid.evaluation.pools import Pool, gather_pool, score_pool
+from narravid.evaluation.pools import Pool, gather_pool, pool_of_split, score_pool
 from narravid.evaluation.published import RETRIEVAL, Figures, published
 from narravid.evaluation.ranks import caption_ranks, recall_at, span_ranks
-from narravid.evaluation.splits import videos_in
 from narravid.files import PathLike
 from narravid.query.spaces import Space, open_space
 
@@ -54,8 +53,7 @@ def evaluate_retrieval(
     space = open_space(corpus, model)
     if raw_text:
         space = space.with_raw_text()
-    ids = [video.id for video in videos_in(corpus, split)]
-    pool = gather_pool(corpus, space, ids)
+    pool = pool_of_split(corpus, space, split, model)
     scores = score_pool(space, pool, shows_progress=progress)
     ranks, reverse = span_ranks(scores, pool), caption_ranks(scores, pool)
     del scores
@@ -68,7 +66,7 @@ def evaluate_retrieval(
         video_to_text=_ranking(reverse),
         gain={name: gain.mean() for name, gain in gains.items()},
         gain_intervals={name: gain.interval() for name, gain in gains.items()},
-        published=published(RETRIEVAL, corpus.manifest.benchmarks),
+        published=published(RETRIEVAL, corpus.manifest.benchmarks, split),
     )
 
 

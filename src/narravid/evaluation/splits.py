@@ -3,13 +3,16 @@
 from narravid.configuration import refuse_unknown
 from narravid.corpus import Corpus
 from narravid.errors import CorpusError
+from narravid.evaluation.seen import unseen
+from narravid.files import PathLike
 from narravid.filtering import SPLITS
 from narravid.records import Video
 
 ALL = "all"
 
 
-def videos_in(corpus: Corpus, split: str) -> list[Video]:
+def videos_in(corpus: Corpus, split: str, *models: PathLike | None) -> list[Video]:
+    """A test or val split comes without the videos that any of the `models` was trained on."""
     refuse_unknown("split", [split], [*SPLITS, ALL])
     videos = corpus.videos()
     if not (chosen := [video for video in videos if split in (video.split, ALL)]):
@@ -17,4 +20,4 @@ def videos_in(corpus: Corpus, split: str) -> list[Video]:
         raise CorpusError(
             f"{corpus.folder} has no videos in the {split} split: choose from {others}"
         )
-    return chosen
+    return unseen(corpus, chosen, models) if split in ("test", "val") else chosen

@@ -10,6 +10,7 @@ import numpy as np
 from narravid.corpus import Corpus
 from narravid.errors import CorpusError
 from narravid.evaluation.intervals import Bounds, Numbers, Outcomes, bootstrap
+from narravid.evaluation.pools import finite
 from narravid.evaluation.published import STEPS, Figures, published
 from narravid.evaluation.splits import videos_in
 from narravid.files import PathLike
@@ -48,7 +49,7 @@ def evaluate_steps(
     corpus: Corpus, *, model: PathLike | None, split: str, progress: bool
 ) -> StepsResult:
     annotated = corpus.tables.value_counts(STEPS_TABLE, "video_id")
-    tasks = {v.id: v.task or "" for v in videos_in(corpus, split) if v.id in annotated}
+    tasks = {v.id: v.task or "" for v in videos_in(corpus, split, model) if v.id in annotated}
     if not tasks:
         raise CorpusError(f"no video in the {split} split has steps: import crosstask first")
     space = open_space(corpus, model)
@@ -58,7 +59,7 @@ def evaluate_steps(
     with Meter("Steps", len(tasks), "videos", is_shown=progress) as meter:
         for id, video in whole_videos(corpus, space.streams, tasks):
             steps = corpus.steps(id)
-            scores = second_scores(space, video, embed(tuple(step.text for step in steps)))
+            scores = finite(second_scores(space, video, embed(tuple(step.text for step in steps))))
             too_short += (is_short := len(scores) < len(steps))
             found[id] = list(_hits(steps, [-1] * len(steps) if is_short else best_seconds(scores)))
             meter.advance()
@@ -84,7 +85,7 @@ def evaluate_steps(
         videos=len(found),
         missing=len(tasks) - len(found),
         too_short=too_short,
-        published=published(STEPS, corpus.manifest.benchmarks),
+        published=published(STEPS, corpus.manifest.benchmarks, split),
     )
 
 

@@ -85,7 +85,8 @@ def evaluate_vqa(
         raise UsageError(f"pad_seconds must be from 0 to {MAX_VIDEO_SECONDS:,}, not {pad_seconds}")
     answerer = open_answerer(corpus, model)
     rival = open_answerer(corpus, against) if against is not None else None
-    exam = set_exam(corpus, [*answerer.streams, *(rival or answerer).streams], split, triplets)
+    streams = [*answerer.streams, *(rival or answerer).streams]
+    exam = set_exam(corpus, streams, split, triplets, model, against)
     questions = exam.questions
     sit = partial(
         guess, corpus, questions=questions, vocabulary=exam.vocabulary, pad_seconds=pad_seconds
@@ -116,7 +117,9 @@ def evaluate_vqa(
         baselines={name: _baseline(theirs, own["top1"]) for name, theirs in others.items()},
         by_type={str(name): _part(own["top1"], types == name) for name in np.unique(types)},
         by_quartile=list(map(_part, answers.by_quartile(questions, guesses))),
-        published=published(VQA, corpus.manifest.benchmarks) if exam.kind == "questions" else {},
+        published=published(VQA, corpus.manifest.benchmarks, split)
+        if exam.kind == "questions"
+        else {},
     )
 
 

@@ -2,12 +2,14 @@
 
 import gzip
 import logging
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Annotated, Self
 
 import numpy as np
+from pydantic import Field
 
 from narravid.errors import ModelError
 from narravid.models.cache import cached_folder
@@ -19,6 +21,7 @@ log = logging.getLogger(__name__)
 
 GOOGLE_NEWS = "GoogleNews-vectors-negative300.bin"
 
+_READ_ERRORS = OSError, EOFError, ValueError, zlib.error
 _MAX_WIDTH = 2**14
 _MAX_WORD_BYTES = 2**10
 
@@ -28,7 +31,7 @@ class WordVectors:
     """What a model records of its word vectors, which are too large to copy into it."""
 
     path: str
-    digest: str
+    digest: Annotated[str, Field(pattern="^[0-9a-f]+$")]
     width: int
 
     @classmethod
@@ -37,7 +40,7 @@ class WordVectors:
             with _open(path) as file:
                 _, width = _header(file)
             return cls(str(path.resolve()), content_digest([path]), width)
-        except (OSError, EOFError, ValueError) as error:
+        except _READ_ERRORS as error:
             raise _unreadable(path, error) from error
 
     def store(self, model_folder: Path | None = None) -> VectorStore:
@@ -55,7 +58,7 @@ class WordVectors:
             log.info("Reading %s (%s MB), once", path, f"{path.stat().st_size / 1e6:,.0f}")
             try:
                 VectorStore(target).add(_entries(path))
-            except (OSError, EOFError, ValueError) as error:
+            except _READ_ERRORS as error:
                 raise _unreadable(path, error) from error
 
         return VectorStore(cached_folder("words", self.digest, convert))

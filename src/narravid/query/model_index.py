@@ -4,11 +4,10 @@ It is a small corpus of its own in the user's cache. So searching needs no right
 corpus, does not wait for a build, and embeds only the videos that are new or changed.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -49,13 +48,14 @@ def _is_current(folder: Path, corpus: Corpus) -> bool:
 
 
 def _update(index: CorpusWriter, corpus: Corpus, space: Space, shows_progress: bool) -> None:
-    table, places = moments_of(space.streams[0]), moments_of(corpus.stream)
-    inputs = [places, *map(features_of, space.streams)]
-    recipes = {
-        id: digest([entries[name].result for name in inputs])
-        for id, entries in ledger_of(corpus.tables).items()
-        if all(name in entries and entries[name].result for name in inputs)
-    }
+    table, rows = moments_of(space.streams[0]), list(map(features_of, space.streams))
+    recipes, homes = {}, {}
+    for id, entries in ledger_of(corpus.tables).items():
+        results = {name: entry.result for name, entry in entries.items() if entry.result}
+        # A video's moments have the same spans in whichever stream has them.
+        home = next((n for n in map(moments_of, corpus.manifest.streams) if n in results), None)
+        if home and results.keys() >= set(rows):
+            recipes[id], homes[id] = digest([results[name] for name in (home, *rows)]), home
     for id in index.sources.keys() - recipes.keys():
         index.remove(id)
     held = {id: entries[table].recipe for id, entries in index.ledger.items()}
@@ -65,7 +65,7 @@ def _update(index: CorpusWriter, corpus: Corpus, space: Space, shows_progress: b
     ) as meter:
         for first in range(0, len(pending), _VIDEOS_PER_COMMIT):
             group = pending[first : first + _VIDEOS_PER_COMMIT]
-            for id, moments in _moments(corpus, space, group):
+            for id, moments in _moments(corpus, space, {id: homes[id] for id in group}):
                 if id not in index.sources:
                     index.put_source(Source(id))
                 index.store(id, Entry(table, recipes[id], result=recipes[id]), moments)
@@ -76,10 +76,16 @@ def _update(index: CorpusWriter, corpus: Corpus, space: Space, shows_progress: b
     index.tidy()
 
 
-def _moments(corpus: Corpus, space: Space, ids: list[str]) -> Iterator[tuple[str, list[Moment]]]:
-    stored = corpus.tables.records(moments_of(corpus.stream), Moment, ids)
-    places = {id: [moment for _, moment in own] for id, own in groupby(stored, itemgetter(0))}
-    for id, video in whole_videos(corpus, space.streams, ids):
+def _moments(
+    corpus: Corpus, space: Space, homes: dict[str, str]
+) -> Iterator[tuple[str, list[Moment]]]:
+    places = defaultdict(list)
+    for home in set(homes.values()):
+        for id, moment in corpus.tables.records(
+            home, Moment, [i for i in homes if homes[i] == home]
+        ):
+            places[id].append(moment)
+    for id, video in whole_videos(corpus, space.streams, homes):
         embedded = space.embed_excerpts([space.excerpt(video, m.start, m.end) for m in places[id]])
         vectors = unit([rows.mean(axis=0) for rows in embedded]).astype(np.float16)
         yield id, [replace(m, vector=vector) for m, vector in zip(places[id], vectors, strict=True)]

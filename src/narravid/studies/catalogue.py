@@ -1,18 +1,19 @@
 """`study`: run one of the papers' experiments."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from narravid.configuration import given_values, refuse_unknown
+from narravid.configuration import checked, given_values, refuse_unknown
 from narravid.corpus import Corpus
 from narravid.errors import NarravidError, UsageError
 from narravid.evaluation.splits import videos_in
 from narravid.files import PathLike
 from narravid.formats.exporters.sheets import write_sheet
 from narravid.formats.outputs import OutputFolder
-from narravid.query.features import videos_with_rows
+from narravid.models.saved import read_card
+from narravid.query.features import fitting_streams, videos_with_rows
 from narravid.studies import embedding, vqa
 from narravid.studies.grid import Grid, Request, Study
 from narravid.studies.report import Finding, findings, plot, table
@@ -72,6 +73,8 @@ def study(
         raise UsageError(f"the {name} study takes no --source")
     kind = KINDS[chosen.kind]
     values = given_values([kind.settings, TrainingOptions], kind.presets, preset, config, settings)
+    typed = asdict(checked(kind.settings, values)) | asdict(checked(TrainingOptions, values))
+    values = {name: typed[name] for name in values}
     start = Path(from_) if from_ is not None else None
     request = Request(
         Path(corpus), Path(output), values, paths, start, progress, Path(on or corpus)
@@ -79,7 +82,6 @@ def study(
     grid = Grid(chosen, request, test_split)
     with Corpus.open(request.benchmark) as benchmark:
         scored = {video.id for video in videos_in(benchmark, test_split)}
-        missing = len(scored - videos_with_rows(benchmark, [benchmark.stream]))
     try:
         folder = OutputFolder(request.output)
         folder.plan(names := [f"{name}.csv", f"{name}.png"])
@@ -90,4 +92,7 @@ def study(
             plot(rows).savefig(file, format="png")
     except OSError as error:
         raise NarravidError(f"cannot write to {output}: {error.strerror or error}") from error
+    with Corpus.open(request.benchmark) as benchmark:
+        features = read_card(runs[0][1][0].model, chosen.kind).features
+        missing = len(scored - videos_with_rows(benchmark, fitting_streams(benchmark, features)))
     return StudyResult(rows, missing, *(request.output / name for name in names))

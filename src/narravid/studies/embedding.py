@@ -6,9 +6,8 @@ from narravid.configuration import checked
 from narravid.corpus import Corpus
 from narravid.errors import CorpusError, UsageError
 from narravid.evaluation.intervals import Outcomes
-from narravid.evaluation.pools import gather_pool, score_pool
+from narravid.evaluation.pools import pool_of_split, score_pool
 from narravid.evaluation.ranks import recall_at, span_ranks, within_video
-from narravid.evaluation.splits import videos_in
 from narravid.query.spaces import open_space
 from narravid.studies.grid import Phase, Request, Variant
 from narravid.training.embedding import EmbeddingCourse
@@ -21,7 +20,7 @@ _SHARES = (0.1, 0.2, 0.5, 1.0)
 
 def measure_retrieval(corpus: Corpus, model: Path, split: str) -> dict[str, Outcomes]:
     space = open_space(corpus, model)
-    pool = gather_pool(corpus, space, [video.id for video in videos_in(corpus, split)])
+    pool = pool_of_split(corpus, space, split, model)
     scores = score_pool(space, pool)
     ranks = span_ranks(scores, pool)
     distinct, equivalent = within_video(scores, pool)
@@ -59,7 +58,7 @@ def scale(request: Request) -> list[Variant]:
     if not (ranks := [rank for id in ids if (rank := rank_of[id]) is not None]):
         raise CorpusError(f"{request.corpus} has no search ranks: import HowTo100M's video list")
     limits = {sum(rank <= limit for rank in ranks): limit for limit in reversed(_RANKS)}
-    budgets = {
+    budgets: dict[str, dict[str, float]] = {
         "equal epochs": {"steps": 0},
         "equal updates": {"steps": Schedule(settings, ids).steps},
     }
@@ -93,9 +92,9 @@ def sources(request: Request) -> list[Variant]:
     if not request.sources:
         raise UsageError("this study needs --source, a corpus to pre-train on")
     target = Phase(request.corpus)
-    variants = [Variant("no pre-training", [target])]
-    for source in request.sources:
-        name = source.resolve().name
+    variants = [Variant("no source", [target])]
+    for number, source in enumerate(request.sources, 1):
+        name = f"{number}. {source.resolve().name}"
         variants.append(Variant(f"{name} alone", [Phase(source)]))
         variants.append(Variant(f"{name}, then fine-tuned", [Phase(source), target]))
     return variants

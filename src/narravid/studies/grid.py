@@ -61,6 +61,7 @@ class Study:
 
 @dataclass(frozen=True)
 class Run:
+    model: Path
     videos: int
     steps: int
     outcomes: dict[str, Outcomes]
@@ -90,7 +91,7 @@ class Grid:
                 **settings,
             )
             model = trained.model
-        return Run(trained.videos, trained.steps, self._measured(trained.model))
+        return Run(trained.model, trained.videos, trained.steps, self._measured(trained.model))
 
     def _measured(self, model: Path) -> dict[str, Outcomes]:
         with Corpus.open(self.request.benchmark) as corpus:

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from narravid.errors import CorpusError
 from narravid.evaluation.intervals import Outcomes
 from narravid.studies.grid import Run, Variant
 
@@ -36,6 +37,12 @@ class Finding:
 
 
 def findings(results: Sequence[tuple[Variant, Sequence[Run]]]) -> list[Finding]:
+    items = [{m: own.videos for m, own in r.outcomes.items()} for _, runs in results for r in runs]
+    if any(own != items[0] for own in items):
+        raise CorpusError(
+            "the variants cannot be compared, as some were trained on test videos or lack their "
+            "features: mark the overlap with `duplicates --against`"
+        )
     rows = []
     for measure in results[0][1][0].outcomes:
         first = _over_seeds(results[0][1], measure)

@@ -21,7 +21,7 @@ _SHARES = (1.0, 0.5, 0.2, 0.1, 0.01)
 def measure_answers(corpus: Corpus, model: Path, split: str) -> dict[str, Outcomes]:
     """Generated triplets are taken before the picture filter, which would favour seeing."""
     answerer = open_answerer(corpus, model)
-    exam = set_exam(corpus, answerer.streams, split, "before-picture")
+    exam = set_exam(corpus, answerer.streams, split, "before-picture", model)
     guesses = guess(corpus, answerer, exam.questions, exam.vocabulary)
     return {f"Top-{k}": accuracy(exam.questions, guesses, k) for k in TOPS.values()}
 

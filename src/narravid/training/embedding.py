@@ -57,8 +57,8 @@ class EmbeddingCourse(Course[PairBatch]):
         self._clip_counts = corpus.tables.value_counts(ledger.CLIPS, "video_id")
         self._videos = select_videos(corpus, streams, settings, among=self._clip_counts)
         self._space = TrainedSpace(streams, blueprint)
-        described = {v.id for v in self._videos.train if v.words_from in ("captions", "segments")}
-        self._pairs_of = partial(pairs_of, corpus, settings=settings, described=described)
+        origins = {video.id: video.words_from for video in self._videos.train}
+        self._pairs_of = partial(pairs_of, corpus, settings=settings, origins=origins)
         self._reader = ExampleReader(corpus, streams, self._pairs_of)
         self._pairs_beyond_features: dict[str, int] = {}
         self.network = self._space.network

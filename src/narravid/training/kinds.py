@@ -13,9 +13,10 @@ from narravid.configuration import checked, given_values, refuse_unknown
 from narravid.corpus import Corpus
 from narravid.corpus.videos import ledger_of
 from narravid.digests import digest
+from narravid.evaluation.seen import note_seen
 from narravid.files import PathLike
 from narravid.models.hardware import choose_hardware
-from narravid.models.saved import Kind, is_trained_model, model_digest, read_card, save_model
+from narravid.models.saved import Card, Kind, is_trained_model, model_digest, read_card, save_model
 from narravid.training.course import Course
 from narravid.training.loop import Trainer
 from narravid.training.runs import RunFolder
@@ -96,7 +97,9 @@ def train(
             if is_trained_model(folder.path):
                 log.info("%s is already trained", folder.path)
             else:
-                _fit(course, chosen, options, folder, progress)
+                card = _fit(course, chosen, options, folder, progress)
+                note_seen(folder.path, opened, set(course.video_ids), start)
+                save_model(folder.path, card, course.network)
             folder.drop_checkpoint()
             return Trained(folder.path, **read_card(folder.path, kind).training)
 
@@ -107,7 +110,7 @@ def _fit(
     options: TrainingOptions,
     folder: RunFolder,
     shown: bool,
-) -> None:
+) -> Card:
     course.prepare(shows_progress=shown)
     history = Trainer(course, settings, options).run(folder, shows_progress=shown)
     course.finish()
@@ -119,14 +122,14 @@ def _fit(
         "initial": history.validations[0],
         "best": history.validations[history.best_step],
     }
-    save_model(folder.path, replace(course.card, training=outcome), course.network)
+    return replace(course.card, training=outcome)
 
 
 def _data_digest(corpus: Corpus, course: Course[Any]) -> str:
-    ledger = ledger_of(corpus.tables)
-    results = [
-        sorted(ledger[id][name].result for name in course.tables if name in ledger[id])
-        for id in course.video_ids
-    ]
-    settings = asdict(corpus.filters), repr(course.card.features)
+    """Of all videos, since the held-out ones decide which weights are kept."""
+    results = {
+        id: [entries[name].result for name in course.tables if name in entries]
+        for id, entries in ledger_of(corpus.tables).items()
+    }
+    settings = asdict(corpus.filters), repr(course.card.features), repr(course.card.design)
     return digest(course.video_ids, results, *settings, *map(repr, course.other_data))

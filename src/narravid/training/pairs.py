@@ -1,6 +1,6 @@
 """The joint embedding's examples, and a batch of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
@@ -37,23 +37,31 @@ class PairBatch:
 
 
 def pairs_of(
-    corpus: Corpus, video_ids: Collection[str], settings: EmbeddingSettings, described: set[str]
+    corpus: Corpus,
+    video_ids: Collection[str],
+    settings: EmbeddingSettings,
+    origins: Mapping[str, str | None],
 ) -> dict[str, list[Pair]]:
-    """People wrote the captions of the `described` videos, so no check overrules those."""
+    """`origins` says where each video's words are from."""
     return {
-        id: _pairs(list(clips), settings, is_narration=id not in described)
+        id: _pairs(list(clips), settings, origins[id])
         for id, clips in groupby(corpus.clips(video_ids), attrgetter("video_id"))
     }
 
 
-def _pairs(clips: list[Clip], settings: EmbeddingSettings, *, is_narration: bool) -> list[Pair]:
+def _pairs(clips: list[Clip], settings: EmbeddingSettings, origin: str | None) -> list[Pair]:
+    # People wrote a benchmark's sentences, so no check overrules those.
+    is_narration = origin not in ("captions", "segments")
+    # Each caption describes the whole video, and has no neighbours to grow by.
+    seconds, words = (
+        (0, 0) if origin == "captions" else (settings.min_clip_seconds, settings.min_clip_words)
+    )
     clips = sorted(clips, key=attrgetter("start"))
     lines = [Line(clip.start, clip.end, clip.text) for clip in clips]
     pairs = []
     for number, clip in enumerate(clips):
         if is_narration and settings.pairs == "visible" and clip.visible is False:
             continue
-        seconds, words = settings.min_clip_seconds, settings.min_clip_words
         if settings.loss == "mil-nce":
             line = widened(lines[number], seconds)
             texts = tuple(lines[n].text for n in nearby(lines, number, settings.candidates))

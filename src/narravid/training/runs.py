@@ -15,7 +15,7 @@ from narravid.files import replacing
 from narravid.models.saved import is_trained_model
 from narravid.models.weights import load_tensors
 
-_RECIPE = "recipe.json"
+_RECIPE = "narravid-run.json"
 _CHECKPOINT = "checkpoint.pt"
 
 

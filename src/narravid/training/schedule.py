@@ -37,9 +37,10 @@ class Schedule:
         if step < settings.warmup_steps:
             return settings.learning_rate * (step + 1) / settings.warmup_steps
         progress = (step - settings.warmup_steps) / (self.steps - settings.warmup_steps)
+        # With a set number of steps, an epoch is its share of them, however few the videos are.
         factors = {
             "cosine": (1 + math.cos(math.pi * progress)) / 2,
-            "epoch": 0.9 ** (step // self._steps_per_epoch),
+            "epoch": 0.9 ** (settings.epochs * step // self.steps),
             "none": 1.0,
         }
         return float(settings.learning_rate * factors[settings.decay])

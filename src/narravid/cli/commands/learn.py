@@ -1,5 +1,6 @@
 """`train`, `eval` and `study`, and their parts for the joint embedding."""
 
+from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ import narravid
 from narravid.cli import figures
 from narravid.cli.app import Config, CorpusFolder, Json, Model, Preset, app
 from narravid.cli.flags import with_flags
+from narravid.errors import UsageError
 from narravid.training.settings import EmbeddingSettings, TrainingOptions
 
 train = app.command(App("train", help="Train a model on a corpus.", sort_key=30))
@@ -82,9 +84,14 @@ def study(
     from_: Start = None,
     config: Annotated[Config, Parameter(help="A TOML file of train's settings.")] = None,
     preset: Preset = None,
+    set: Annotated[list[str] | None, Parameter(help="A setting of train, as NAME=VALUE.")] = None,
     json: Json = False,
 ) -> None:
     """Run one of the papers' experiments over several seeds."""
+    assignments = (text.partition("=") for text in set or ())
+    settings: dict[str, Any] = {name.replace("-", "_"): value for name, _, value in assignments}
+    if taken := settings.keys() & signature(narravid.study).parameters.keys():
+        raise UsageError(f"{min(taken)} is no setting of train: see study --help")
     result = narravid.study(
         name,
         corpus,
@@ -96,5 +103,6 @@ def study(
         from_=from_,
         config=config,
         preset=preset,
+        **settings,
     )
     figures.study(result, as_json=json)

@@ -76,7 +76,7 @@ class Heads(JointEmbedding):
 
     def embed_excerpts(self, excerpts: Sequence[Excerpt]) -> Sequence[Tensor]:
         frames = self._tensor(np.concatenate([rows for (rows,) in excerpts])).float()
-        return self.video.forward(frames).split([len(rows) for (rows,) in excerpts])
+        return torch.split(self.video.forward(frames), [len(rows) for (rows,) in excerpts])
 
     def forward(self, texts: Sequence[str], excerpts: Sequence[Excerpt]) -> Tensor:
         """As search scores: rows are pooled by how well they fit the text, and normalised."""
@@ -117,7 +117,9 @@ class PooledWords(JointEmbedding):
         known = self._vectors.get(chain.from_iterable(spoken))
         # Each distinct word is projected once. Number 0 is the padding.
         numbers = {word: number for number, word in enumerate(sorted(known), 1)}
-        table = np.stack([np.zeros(self.words.in_features, np.float32), *map(known.get, numbers)])
+        table = np.stack(
+            [np.zeros(self.words.in_features, np.float32), *(known[word] for word in numbers)]
+        )
         bags = [self._bag([numbers[word] for word in words if word in known]) for words in spoken]
         pooled = embedding_bag(
             self._tensor(list(chain.from_iterable(bags))),
@@ -128,7 +130,7 @@ class PooledWords(JointEmbedding):
         return self.text.forward(pooled)
 
     def embed_excerpts(self, excerpts: Sequence[Excerpt]) -> Sequence[Tensor]:
-        return self._embed(excerpts).split(1)
+        return torch.split(self._embed(excerpts), 1)
 
     def forward(self, texts: Sequence[str], excerpts: Sequence[Excerpt]) -> Tensor:
         return (self.embed_texts(texts) @ self._embed(excerpts).T).float()
