@@ -102,7 +102,8 @@ def _values(column: pa.Array, field: Field[Any]) -> list[Any]:
     if field.type == Halves:
         return _unpack(column)
     values: list[Any] = column.to_pylist()
-    restore = _restorer(field.type)
+    annotation: Any = field.type
+    restore = _restorer(annotation)
     # Rows from before the field existed.
     if column.null_count and field.default not in (None, MISSING):
         return [field.default if value is None else restore(value) for value in values]
