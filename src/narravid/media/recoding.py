@@ -84,7 +84,9 @@ class Recoder:
         wanted = np.unique(np.concatenate([np.arange(r.start, r.stop) for r in targets.values()]))
 
         def wanted_before(seconds: float) -> int:
-            return int(wanted.searchsorted(self.cadence.nearest(seconds)))
+            # Frames past the last count too: until one is decoded, the reading cannot stop.
+            number = self.cadence.nearest(seconds)
+            return int(wanted.searchsorted(number) + max(0, number - 1 - wanted[-1]))
 
         numbers, renderer = map(int, wanted), None
         shown = frames_on_screen(

@@ -1,6 +1,7 @@
 """What a web page needs of a video: thumbnails, and something that a browser can play."""
 
 import io
+import math
 from fractions import Fraction
 from pathlib import Path
 
@@ -49,7 +50,12 @@ def browser_type(path: Path) -> str | None:
 def thumbnail(path: Path, shape: Shape, seconds: float) -> bytes:
     """A JPEG of the frame on screen at a time."""
     seconds = min(seconds, shape.duration)
-    frames = frames_on_screen(path, 1, lambda time: int(time > seconds), _ignore, 1, seconds)
+
+    def samples_before(time: float) -> int:
+        # Later frames count too: until one is decoded, the reading cannot stop.
+        return max(0, math.ceil(time - seconds))
+
+    frames = frames_on_screen(path, 1, samples_before, _ignore, 1, seconds)
     frame = next(frame for frame, samples in frames if samples)
     size = _THUMBNAIL.size_for(shape.width, shape.height)
     picture = Renderer(Orientation.of(frame), *size).render(frame)
