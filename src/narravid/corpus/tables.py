@@ -34,7 +34,7 @@ class Tables:
         self.versions = versions
         self._scratch = self.folder / "scratch"
         # Holds the indexes that have been read.
-        self.session = lance.Session()
+        self.session = lance.Session()  # type: ignore[attr-defined]
         self._open: dict[str, lance.LanceDataset] = {}
 
     def path(self, name: str) -> Path:

@@ -41,7 +41,10 @@ def browser_type(path: Path) -> str | None:
         is_plain = (
             video.codec.canonical_name in pictures
             and video.pix_fmt in ("yuv420p", "yuvj420p")
-            and (audio is None or (audio.codec_context and audio.codec.canonical_name) in sounds)
+            and (
+                audio is None
+                or (bool(audio.codec_context) and audio.codec.canonical_name in sounds)
+            )
             and abs(origin(container)) < _MAX_ORIGIN_SECONDS
         )
     return kind if is_plain and not is_cut_short(path) else None

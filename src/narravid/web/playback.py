@@ -97,7 +97,7 @@ class Playback:
 
     async def _look(self, key: object, work: Callable[[], T]) -> T:
         """Requests for the same thing share one piece of work, and its result."""
-        future = self._looks.pop(key, None)
+        future: Future[T] | None = self._looks.pop(key, None)
         if future is None or (future.done() and future.exception()):
             future = self._lookers.submit(work, _LOOK_DEADLINE_SECONDS, send)
         self._looks[key] = future

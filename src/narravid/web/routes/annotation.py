@@ -65,7 +65,7 @@ def offer(site: TheSite, rater: str, task: Literal["ask", "answer"]) -> Offer:
             subject = annotating.next_clip(corpus, videos, rater)
         else:
             subject = annotating.next_question(corpus, rater)
-        return Offer(subject, subject and corpus.videos([subject.video_id])[0].split)
+        return Offer(subject, corpus.videos([subject.video_id])[0].split if subject else None)
 
 
 @router.post("/questions", status_code=204)
