@@ -25,6 +25,9 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/build_speed.py "$${NARRAVID_TEST_DATA:?name the folder of test data}"
+	$(BIN)/python benchmarks/subset_speed.py "$$NARRAVID_TEST_DATA"
+	$(BIN)/python benchmarks/embedding_speed.py
+	$(BIN)/python benchmarks/vqa_speed.py "$$NARRAVID_TEST_DATA"
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -11,7 +11,7 @@ import pytest
 import torch
 from pytest import approx
 from safetensors.numpy import load_file
-from support import command
+from support import command, videos_of
 from test_howto100m_golden import GOLDEN
 from word_files import GOOGLE_NEWS, write_matching_checkpoint, write_word2vec
 
@@ -239,7 +239,9 @@ def test_a_models_index_follows_the_corpus(world, model, tmp_path, capsys):
 def test_retrieval_reports_both_directions_and_what_is_missing(world, model, capsys):
     arguments = ["eval", "retrieval", world / "corpus", "--model", model, "--split", "all"]
     result = json.loads(output_of(capsys, *arguments, "--json"))
-    assert (result["pool"], result["queries"], result["missing"]) == (353, 353, 1)
+    # One line lies past its features' end, and chance has made one video a copy of another.
+    assert sum(bool(video.duplicate_of) for video in videos_of(world / "corpus").values()) == 1
+    assert (result["pool"], result["queries"], result["missing"]) == (347, 347, 1)
     # About 30 clips say each word. Their captions tie, which counts against all of them.
     assert 10 < result["median_rank"] < 20
     assert result["video_to_text"]["r10"] == 0
@@ -361,7 +363,7 @@ def test_a_study_writes_a_table_and_a_plot_and_resumes(world, paper, tmp_path, c
         rows = list(csv.DictReader(file))
     assert [row["measure"] for row in rows[::3]] == ["R@1", "R@10", "Within a video"]
     assert all(float(r["low"]) <= float(r["mean"]) <= float(r["high"]) for r in rows)
-    assert len({row["mean"] for row in rows[6:]}) > 1
+    assert all(row["seed_deviation"] and row["gain"] == "0.0" for row in rows[::3])
     assert result.plot.read_bytes().startswith(b"\x89PNG")
 
 

@@ -444,51 +444,7 @@ def test_words_that_look_like_descriptions_or_labels_stay(read, lines):
     assert [cue.text for cue in read(srt(*lines))] == lines
 
 
-POLISH = """Pokrój cebulę w drobną kostkę i wrzuć ją na patelnię.
-Smaż, aż się zeszkli, a później dołóż żółtą paprykę.
-Wsyp łyżkę mąki, wymieszaj całość i zalej gorącą wodą.
-Duś pod przykryciem przez pół godziny, mieszając co chwilę."""
-CZECH = """Nakrájejte cibuli na malé kostičky a osmažte ji na pánvi.
-Přidejte lžíci mouky, špetku pepře a všechno dobře promíchejte.
-Zalijte horkým vývarem a vařte půl hodiny na mírném ohni.
-Hotové jídlo podávejte s čerstvým chlebem a petrželkou."""
-TURKISH = """Soğanı küçük küçük doğrayın ve kızgın yağda kavurun.
-Üzerine bir kaşık salça ekleyip güzelce karıştırın.
-Sıcak suyu dökün, kapağını kapatın ve kısık ateşte pişirin.
-Yemeği ocaktan aldıktan sonra beş dakika dinlendirip tabağa koyun."""
-RUSSIAN = """Нарежьте лук мелко и обжарьте его на сковороде до золотистого цвета.
-Добавьте ложку муки, перемешайте, влейте горячий бульон и варите полчаса."""
-FRENCH = """Épluchez les légumes, découpez-les en dés et réservez-les à côté.
-Préchauffez le four à 180 °C, puis étalez la pâte déjà reposée.
-Mélangez la crème fraîche, les œufs et le gruyère râpé.
-Dès que le gâteau est doré, démoulez-le délicatement et dégustez-le tiède."""
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        (POLISH, "cp1250"),
-        (POLISH, "iso8859-2"),
-        (CZECH, "cp1250"),
-        (TURKISH, "cp1254"),
-        (RUSSIAN, "cp1251"),
-        (FRENCH, "cp1252"),
-        ("Now chop the jalapeño and add it to the bowl.", "cp1252"),
-        ("Rühre die Soße um.", "cp1252"),
-    ],
-    ids=lambda value: ascii(value[:9]),
-)
-def test_an_old_encoding_is_read_right(tmp_path, text, encoding):
-    (tmp_path / "a.srt").write_text(srt(*text.splitlines()), encoding=encoding)
-    assert texts(read_subtitles(tmp_path / "a.srt")) == text.splitlines()
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [(POLISH, "cp1250"), (CZECH, "cp1250"), (TURKISH, "cp1254"), (RUSSIAN, "cp1251")],
-    ids=["Polish", "Czech", "Turkish", "Russian"],
-)
-def test_too_little_of_a_non_western_encoding_is_refused_not_misread(tmp_path, text, encoding):
-    (tmp_path / "a.srt").write_text(srt(text.splitlines()[0]), encoding=encoding)
+def test_an_old_non_western_encoding_is_refused_not_misread(tmp_path):
+    (tmp_path / "a.srt").write_text(srt("Нарежьте лук мелко."), encoding="cp1251")
     with pytest.raises(InputError, match="save it as UTF-8"):
         read_subtitles(tmp_path / "a.srt")

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,15 +24,14 @@ def read_text(path: Path) -> str:
             raise InputError(Cause.OVER_LIMIT, f"larger than {MAX_SIDECAR_BYTES // 2**20} MB")
         if not path.is_file():
             raise InputError(Cause.UNREADABLE, "not a regular file")
-        text, encoding = ftfy.guess_bytes(content := path.read_bytes())
+        text, encoding = ftfy.guess_bytes(path.read_bytes())
     except OSError as error:
         raise InputError(Cause.UNREADABLE, str(error)) from error
     except UnicodeError as error:
         raise InputError(Cause.DAMAGED, f"the text is cut short or damaged: {error}") from error
-    if not encoding.startswith("utf"):
-        from narravid.charsets import decode_legacy  # also slow to import
-
-        text = decode_legacy(content, western=text)
+    # Cyrillic or Chinese in an old encoding reads as runs of accented letters, as no language has.
+    if not encoding.startswith("utf") and re.search("[^\x00-\x7f…]{5}", text):
+        raise InputError(Cause.NOT_SUBTITLES, "its encoding cannot be told: save it as UTF-8")
     text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         raise InputError(Cause.EMPTY_FILE, "the file is empty")
