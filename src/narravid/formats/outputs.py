@@ -119,12 +119,12 @@ def exported_files(folder: Path) -> set[str]:
 
 
 def is_export(folder: Path) -> bool:
-    """Whether a folder holds nothing but exported files."""
+    """Whether a folder holds nothing but exported files and hidden ones."""
     if not (ours := exported_files(folder)):
         return False
     for parent, folders, files in os.walk(folder):
         folders[:] = set(folders) - {UNFINISHED}
-        paths = (Path(parent, name) for name in files if name not in (RECEIPT, DRAFT))
+        paths = (Path(parent, name) for name in files if not name.startswith("."))
         if any(path.relative_to(folder).as_posix() not in ours for path in paths):
             return False
     return True

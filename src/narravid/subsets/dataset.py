@@ -39,7 +39,7 @@ class ClipDataset(Dataset[torch.Tensor]):
         crop: int = Target.crop,
     ) -> None:
         self._target = checked(Target, {"clip_frames": clip_frames, "stride": stride, "crop": crop})
-        index = Path(subset, INDEX) if os.path.isdir(subset) else Path(subset)
+        index = Path(subset) if os.path.isfile(subset) else Path(subset, INDEX)
         self.paths = [index.absolute().parent / path for path, _ in read_index(index)]
         if not self.paths:
             raise NarravidError(f"{index} lists no videos")

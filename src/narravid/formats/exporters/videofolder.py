@@ -14,7 +14,7 @@ from narravid.formats.exporters.samples import CLIP_FILE, FACTS, Sample
 
 # Parquet states its types. From JSON lines the loader guesses them, split by split.
 _METADATA = "metadata.parquet"
-_METADATA_FILE = re.compile(r"([^/]+)/metadata\.parquet")
+_METADATA_FILE = re.compile(r"([\w-]+)/metadata\.parquet")
 
 
 def write_videofolder(job: Export) -> None:

@@ -15,7 +15,7 @@ from narravid.formats.exporters.per_video import npy_bytes
 from narravid.formats.exporters.samples import CLIP_FILE, Sample
 from narravid.formats.outputs import OutputFolder
 
-_FILES = re.compile(r"([^/]+)-\d{6,}\.tar")
+_FILES = re.compile(r"([\w-]+)-\d{6,}\.tar")
 _NO_SCORE = -1.0
 
 
