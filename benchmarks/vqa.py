@@ -37,10 +37,7 @@ def main(data, scratch):
         print(f"\n$ narravid {line}", flush=True)
         arguments = [word.replace("DATA", str(data)) for word in shlex.split(line)]
         before = processor_seconds()
-        status = subprocess.run([sys.executable, "-m", "narravid", *arguments], cwd=scratch)
-        # Most of MSVD-QA's videos are not in DATA, which status 3 reports.
-        if status.returncode not in (0, 3):
-            sys.exit(status.returncode)
+        subprocess.run([sys.executable, "-m", "narravid", *arguments], cwd=scratch, check=True)
         print(f"({processor_seconds() - before:.0f} s of processor time)", flush=True)
     print(f"\n{processor_seconds() / 60:.1f} core-minutes in all")
 

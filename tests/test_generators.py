@@ -141,6 +141,29 @@ def test_rules_ask_about_the_answer_or_keep_silent(sentence, question):
     assert rules.ask(marked(sentence)) == question
 
 
+@pytest.mark.parametrize(
+    ("caption", "expected"),
+    [
+        (
+            "Two young men are playing table tennis in a hall and laugh",
+            {
+                "men": "Who is playing table tennis in a hall?",
+                "playing": "What are two young men doing?",
+                "table tennis": "What are two young men playing in a hall?",
+                "Two": "How many men are playing table tennis in a hall?",
+            },
+        ),
+        ("a woman singing", {"woman": "Who is singing?", "singing": "What is a woman doing?"}),
+        ("someone is running", {"running": "What is someone doing?"}),
+        ("a wedding ring on a table", {}),
+        ("a cake is being cut", {}),
+        ("and then we are going home", {}),
+    ],
+)
+def test_rules_ask_about_a_captions_subject_and_action(caption, expected):
+    assert {answer.text: asked[0] for answer, asked in rules.about_scene(caption)} == expected
+
+
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, KEY)

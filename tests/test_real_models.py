@@ -11,6 +11,7 @@ from support import clips_of, run, work_done, write_srt
 from synthetic import write_video
 
 import narravid
+from narravid.corpus.labels import Label, Subject
 from narravid.media import sample_frames
 
 pytestmark = pytest.mark.xdist_group("real models")
@@ -44,6 +45,41 @@ def test_triplets_ask_about_their_sentences(demo):
 def test_search_finds_a_stretch_where_nobody_speaks(demo):
     best = narravid.search(demo, "a sunflower")[0]
     assert (best.video_id, best.text) == ("seed", "")
+
+
+@pytest.mark.parametrize(
+    ("video", "question", "options", "answer", "source"),
+    [
+        ("tea", "How long does it steep?", {}, "three minutes", "speech"),
+        ("seed", "What is the pot filled with?", {"answers": ["sand", "Soil"]}, "Soil", "speech"),
+        ("tea", "What colour is the cup?", {}, "red", "picture"),
+        ("pizza", "What food is this?", {}, "pizza", "picture"),
+    ],
+)
+def test_ask_answers_without_training(demo, video, question, options, answer, source):
+    best = narravid.ask(demo, video, question, **options)[0]
+    assert (best.answer, best.source) == (answer, source)
+    if source == "speech":
+        said = {(start, end): text for start, end, text in clips_of(demo, video)}
+        assert answer.lower() in said[best.start, best.end]
+
+
+def test_what_is_said_outside_a_span_is_no_answer(demo):
+    found = narravid.ask(demo, "tea", "How long does it steep?", span=(0, 4))
+    assert {answer.source for answer in found} == {"picture"}
+
+
+def test_questions_that_people_annotated_are_scored_without_any_for_training(demo, tmp_path):
+    shutil.copytree(demo, folder := tmp_path / "corpus")
+    given = {"pizza": ["A pizza."] * 5, "tea": ["tea", "lemon", "lemon", "lemon", "lemon"]}
+    with narravid.Corpus.open(folder) as corpus:
+        for id, footage in corpus.footage(given).items():
+            subject = Subject(id, footage, 0, 12, "What is being made?")
+            for rater, answer in zip("abcde", given[id], strict=True):
+                corpus.labels.put(Label("answer", subject, rater, answer, "sure"))
+    result = narravid.eval("vqa", folder, split="all", progress=False)
+    assert (result.kind, result.vocabulary, result.vocabulary_from) == ("questions", 3, "scored")
+    assert (result.top1, result.top10) == (75, 100)
 
 
 def test_after_a_first_build_everything_works_offline(demo, tmp_path):

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from narravid.corpus import Corpus
+from narravid.corpus.annotations import plain_answer
 from narravid.errors import CorpusError, UsageError
 from narravid.files import PathLike
 from narravid.limits import MAX_HITS
-from narravid.models.hardware import choose_hardware
-from narravid.models.reader import reader
 from narravid.query.answering.answerer import open_answerer
 from narravid.query.answering.looking import seen_answers
 from narravid.query.answering.narration import said_answers
@@ -64,15 +63,13 @@ def ask(
         if model is not None or (opened.has_features and opened.manifest.seeing_stream):
             answerer = open_answerer(opened, model)
             seen = seen_answers(opened, answerer, found.id, question, within, offered, k)
-        name = opened.manifest.settings.get("reader_model", Settings.reader_model)
+        reader_name = opened.manifest.settings.get("reader_model", Settings.reader_model)
     if not (clips or seen):
         raise CorpusError(
             f"cannot answer about {found.id}: that takes English narration, or features that an "
             "image-text encoder or a trained model can read"
         )
-    said = (
-        [*said_answers(question, clips, reader(name, choose_hardware()), offered)] if clips else []
-    )
+    said = list(said_answers(question, clips, reader_name, offered))
     # What is said outright is the surer, so the picture has only the chance that is left.
     left = 1 - max((own.score for own in said), default=0)
     left *= _PICTURE_DOUBT if said and _ASKS_FOR_WORDS.search(question) else 1
@@ -95,7 +92,7 @@ def _merged(answers: Iterable[Answer]) -> list[Answer]:
     """Best first. An answer that is found several times stands where it did best."""
     best: dict[str, Answer] = {}
     for answer in sorted(answers, key=lambda answer: -answer.score):
-        best.setdefault(re.sub(r"^(an?|the|your) ", "", answer.answer.lower()), answer)
+        best.setdefault(plain_answer(answer.answer), answer)
     return list(best.values())
 
 

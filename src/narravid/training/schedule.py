@@ -19,7 +19,7 @@ class Schedule:
         self._batch_size = min(settings.videos_per_batch, len(video_ids))
         self._steps_per_epoch = len(video_ids) // self._batch_size
         self._epoch, self._order = -1, np.arange(0)
-        self.steps = settings.steps or settings.epochs * self._steps_per_epoch
+        self.steps = settings.total_steps(self._steps_per_epoch)
 
     def videos(self, step: int) -> list[str]:
         epoch, place = divmod(step, self._steps_per_epoch)

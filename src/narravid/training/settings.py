@@ -37,6 +37,9 @@ class Training:
     max_gradient_norm: float = setting(0.0, "Larger gradients are scaled down. 0 is off.", ge=0)
     seed: int = setting(0, "Seeds the first weights and every draw.", ge=0, le=2**32 - 1)
 
+    def total_steps(self, per_epoch: int) -> int:
+        return self.steps or self.epochs * per_epoch
+
 
 def with_default(name: str, default: Any) -> Any:
     """One of `Training`'s settings, for a kind that has another default."""

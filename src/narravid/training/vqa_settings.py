@@ -11,13 +11,14 @@ from narravid.training.settings import Training, with_default
 class VqaSettings(Training):
     """A model to start from brings its own sizes, text encoder, features and joint space."""
 
-    epochs: int = with_default("epochs", 12)
+    epochs: int = with_default("epochs", 8)
     videos_per_batch: int = with_default("videos_per_batch", 32)
     pairs_per_video: int = with_default("pairs_per_video", 8)
     learning_rate: float = with_default("learning_rate", 5e-4)
     warmup_steps: int = with_default("warmup_steps", 20)
     max_gradient_norm: float = with_default("max_gradient_norm", 12.0)
 
+    min_steps: int = setting(150, "A small corpus gets more epochs, up to so many updates.", ge=0)
     examples: Literal["auto", "triplets", "questions", "narration"] = setting(
         AUTO,
         "Pre-train on generated triplets, fine-tune on a benchmark's questions, or train the "
@@ -56,6 +57,9 @@ class VqaSettings(Training):
     layers: int = setting(2, "Its depth.", ge=1, le=48)
     video_slots: int = setting(8, "The most rows that it sees.", ge=1, le=512)
 
+    def total_steps(self, per_epoch: int) -> int:
+        return self.steps or max(self.min_steps, super().total_steps(per_epoch))
+
 
 _PAPER: dict[str, Any] = {
     "examples": "triplets",
@@ -68,6 +72,7 @@ _PAPER: dict[str, Any] = {
     "width": 512,
     "video_slots": 20,
     "epochs": 10,
+    "min_steps": 0,
     "videos_per_batch": 128,
     "pairs_per_video": 32,
     "learning_rate": 5e-5,

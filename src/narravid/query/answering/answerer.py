@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,15 +15,24 @@ from narravid.query.spaces import encode_texts
 from narravid.records import Halves, Stream
 from narravid.vectors import Vectors
 
-# From questions and the rows of each to (questions, answers) logits. Without rows, it guesses.
-Ranker = Callable[[Sequence[str], Sequence[Halves]], Vectors]
-
 
 class Found(NamedTuple):
     text: str
     score: float
     start: float
     end: float
+
+
+class Ranker(ABC):
+    """Scores one list of answers."""
+
+    @abstractmethod
+    def __call__(self, questions: Sequence[str], videos: Sequence[Halves]) -> Vectors:
+        """(questions, answers) logits. Given no rows, it guesses from the question."""
+
+    @abstractmethod
+    def support(self, question: str, rows: Halves, numbers: list[int]) -> Vectors:
+        """(rows, numbers): how much each row by itself speaks for these of the answers."""
 
 
 class Answerer(ABC):
@@ -36,10 +45,6 @@ class Answerer(ABC):
     @abstractmethod
     def over(self, answers: Sequence[str]) -> Ranker:
         """Encode a list of answers once, to rank it for any number of questions."""
-
-    @abstractmethod
-    def support(self, question: str, rows: Halves, answers: Sequence[str]) -> Vectors:
-        """(rows, answers): how much each row by itself speaks for each answer."""
 
 
 def open_answerer(corpus: Corpus, model: PathLike | None) -> Answerer:

@@ -32,21 +32,22 @@ def seen_answers(
     answers: tuple[str, ...] | None,
     count: int,
 ) -> list[Found]:
-    """The best `count`, with their chances among all. There are none without features."""
+    """The best `count`, with their chances among all. There are none where features lack."""
     if not (videos := [rows for _, rows in whole_videos(corpus, answerer.streams, [video_id])]):
         return []
     rows, rate = joined(answerer.streams, videos[0]), answerer.streams[0].rows_per_second
-    start, end = span[0], min(span[1], max(span[0], len(rows) / rate) + 1 / rate)
-    inside = rows_in(start, end, rate=rate, row_count=len(rows))
+    if span[0] >= (covered := len(rows) / rate) + 1:
+        return []
+    inside = rows_in(span[0], min(span[1], covered + 1), rate=rate, row_count=len(rows))
     numbers = inside.start + _worth_a_look(answerer, question, rows[inside.start : inside.stop])
     answers = answers or answerer.default_answers(_corpus_answers(corpus))
-    chances = softmax(_ranker(answerer, answers)([question], [rows[numbers]])[0])
-    best = np.argsort(-chances, kind="stable")[:count]
-    texts = [answers[number] for number in best]
-    moments = (_moment(numbers, own) for own in answerer.support(question, rows[numbers], texts).T)
+    ranker = _ranker(answerer, answers)
+    chances = softmax(ranker([question], [rows[numbers]])[0])
+    best = np.argsort(-chances, kind="stable")[:count].tolist()
+    moments = (_moment(numbers, own) for own in ranker.support(question, rows[numbers], best).T)
     return [
-        Found(text, float(chance), *np.clip([first / rate, stop / rate], start, end).tolist())
-        for text, chance, (first, stop) in zip(texts, chances[best], moments, strict=True)
+        Found(answers[n], float(chances[n]), *np.clip(np.divide(moment, rate), *span).tolist())
+        for n, moment in zip(best, moments, strict=True)
     ]
 
 

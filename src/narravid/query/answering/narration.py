@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from narravid.models.reader import Reader, SpanBeliefs
+from narravid.models.hardware import choose_hardware
+from narravid.models.reader import SpanBeliefs, reader
 from narravid.models.words import split_words
 from narravid.query.answering.answerer import Found
 from narravid.questions import english
@@ -19,6 +20,14 @@ _MAX_ANSWER_TOKENS = 24
 _LEAST_SCORE = 0.05
 # A word of the question counts this much if it is only in the sentence before or after.
 _NEIGHBOUR_WEIGHT = 0.7
+# A passage that never says how long or how many still gets an answer from the reader.
+_ASKS_AMOUNT = re.compile(r"\bhow (long|many|much|often)\b", re.I)
+_AMOUNT = re.compile(
+    r"\d|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|half"
+    r"|once|twice|few|several|couple|little|until|every|overnight|(second|minute|hour|day)s?)\b",
+    re.I,
+)
+_NO_AMOUNT_DOUBT = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,18 +42,18 @@ class _Passage:
 
     def sentences(self) -> Iterator[tuple[Clip, int]]:
         """Each with the character of `text` at which it begins."""
-        return zip(
-            self.clips, accumulate((len(c.text) + 1 for c in self.clips), initial=0), strict=False
-        )
+        starts = accumulate((len(clip.text) + 1 for clip in self.clips[:-1]), initial=0)
+        return zip(self.clips, starts, strict=True)
 
 
 def said_answers(
-    question: str, clips: Sequence[Clip], reader: Reader, answers: Sequence[str] | None
+    question: str, clips: Sequence[Clip], reader_name: str, answers: Sequence[str] | None
 ) -> Iterator[Found]:
     """The best words of each likely sentence or, given `answers`, those of them that it has."""
     if not (passages := _passages(question, clips)):
         return
-    readings = reader.read([(question, passage.text) for passage in passages])
+    pairs = [(question, passage.text) for passage in passages]
+    readings = reader(reader_name, choose_hardware()).read(pairs)
     for passage, beliefs in zip(passages, readings, strict=True):
         for clip, offset in passage.sentences():
             for text, start, end in (
@@ -53,6 +62,8 @@ def said_answers(
                 else _occurrences(answers, clip.text)
             ):
                 score = passage.trust * beliefs.overlap(offset + start, offset + end)
+                if _ASKS_AMOUNT.search(question) and not _AMOUNT.search(text):
+                    score *= _NO_AMOUNT_DOUBT
                 if score >= _LEAST_SCORE:
                     yield Found(text, score, clip.start, clip.end)
 

@@ -57,21 +57,20 @@ class PretrainedAnswerer(Answerer):
     def over(self, answers: Sequence[str]) -> Ranker:
         return _Ranker(self, answers)
 
-    def support(self, question: str, rows: Halves, answers: Sequence[str]) -> Vectors:
-        return rows.astype(np.float32) @ answer_vectors(self.streams[0], answers).T
-
     def prompt(self, question: str, scene: Vectors) -> str:
         if not scene.any():
             return _BLIND_PROMPT.format(question)
         tags = (
             group[number]
             for (group, count, _), vectors in zip(_TAGS, self._tag_vectors, strict=True)
+            # Nearly every video shows some part of a body, which seldom matters.
+            if group is not words.BODY or "body" in question.lower()
             for number in np.argsort(-vectors @ scene)[:count]
         )
         return _PROMPT.format(", ".join(tags), question)
 
 
-class _Ranker:
+class _Ranker(Ranker):
     def __init__(self, answerer: PretrainedAnswerer, answers: Sequence[str]) -> None:
         self._answerer = answerer
         self._vectors = answer_vectors(answerer.streams[0], answers)
@@ -92,6 +91,9 @@ class _Ranker:
             if self._colours and scene.any() and (asked := _ASKS_COLOUR.search(question)):
                 own[list(self._colours)] += _COLOUR_WEIGHT * self._colour_fits(asked[1], scene)
         return scores / _TEMPERATURE
+
+    def support(self, question: str, rows: Halves, numbers: list[int]) -> Vectors:
+        return rows.astype(np.float32) @ self._vectors[numbers].T
 
     def _as_replies(self, prompts: Sequence[str]) -> Vectors:
         """The mean over an answer's words of the logit that the reply begins with that word.

@@ -1,6 +1,7 @@
 """Answering with a VQA-T. This imports torch, which the pretrained models never need."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import product
 from pathlib import Path
@@ -20,7 +21,7 @@ from narravid.query.answering.answerer import Answerer, Ranker, answer_vectors
 from narravid.query.answering.rows import spread
 from narravid.query.features import fitting_streams
 from narravid.records import Halves, Stream
-from narravid.vectors import Vectors
+from narravid.vectors import Vectors, softmax
 
 _AT_ONCE = 256
 
@@ -39,33 +40,45 @@ class TrainedAnswerer(Answerer):
     @torch.no_grad()
     def over(self, answers: Sequence[str]) -> Ranker:
         if self.network.design.answers_by_matching:
-            return partial(self._matches, self.network.speller.spell(answers, ANSWER_TOKENS))
+            return _Matches(self, self.network.speller.spell(answers, ANSWER_TOKENS))
         groups = (answers[first : first + _AT_ONCE] for first in range(0, len(answers), _AT_ONCE))
-        return partial(self._products, torch.cat(list(map(self.network.embed_answers, groups))))
-
-    def support(self, question: str, rows: Halves, answers: Sequence[str]) -> Vectors:
-        return self.over(answers)([question] * len(rows), list(rows[:, None]))
+        return _Products(self, torch.cat(list(map(self.network.embed_answers, groups))))
 
     @torch.no_grad()
     def match(self, prompts: Sequence[Prompt]) -> Tensor:
         groups = (prompts[first : first + _AT_ONCE] for first in range(0, len(prompts), _AT_ONCE))
         return torch.cat([self.network.fusion.match(self.network.states(own)) for own in groups])
 
-    @torch.no_grad()
-    def _products(
-        self, answers: Tensor, questions: Sequence[str], videos: Sequence[Halves]
-    ) -> Vectors:
-        prompts = self.prompts(questions, videos)
-        vectors = self.network.embed_questions(self.network.states(prompts), prompts)
-        return answer_scores(vectors, answers).cpu().numpy()
 
-    def _matches(
-        self, answers: Sequence[Tokens], questions: Sequence[str], videos: Sequence[Halves]
-    ) -> Vectors:
-        limit = self.network.design.question_slots
-        pairs = product(self.prompts(questions, videos), answers)
-        logits = self.match([Prompt(with_answer(p.tokens, a, limit), p.rows) for p, a in pairs])
-        return logits.reshape(len(questions), -1).cpu().numpy()
+@dataclass(frozen=True)
+class _Products(Ranker):
+    answerer: TrainedAnswerer
+    answers: Tensor
+
+    @torch.no_grad()
+    def __call__(self, questions: Sequence[str], videos: Sequence[Halves]) -> Vectors:
+        network, prompts = self.answerer.network, self.answerer.prompts(questions, videos)
+        vectors = network.embed_questions(network.states(prompts), prompts)
+        return answer_scores(vectors, self.answers).cpu().numpy()
+
+    def support(self, question: str, rows: Halves, numbers: list[int]) -> Vectors:
+        return softmax(self([question] * len(rows), list(rows[:, None])))[:, numbers]
+
+
+@dataclass(frozen=True)
+class _Matches(Ranker):
+    answerer: TrainedAnswerer
+    answers: Sequence[Tokens]
+
+    def __call__(self, questions: Sequence[str], videos: Sequence[Halves]) -> Vectors:
+        limit = self.answerer.network.design.question_slots
+        pairs = product(self.answerer.prompts(questions, videos), self.answers)
+        prompts = [Prompt(with_answer(p.tokens, answer, limit), p.rows) for p, answer in pairs]
+        return self.answerer.match(prompts).reshape(len(questions), -1).cpu().numpy()
+
+    def support(self, question: str, rows: Halves, numbers: list[int]) -> Vectors:
+        chosen = _Matches(self.answerer, [self.answers[number] for number in numbers])
+        return chosen([question] * len(rows), list(rows[:, None]))
 
 
 def open_trained_answerer(corpus: Corpus, model: Path) -> TrainedAnswerer:
