@@ -122,7 +122,7 @@ def read_with_decord(paths):
     for path in paths * CLIPS_PER_VIDEO:
         reader = decord.VideoReader(str(path), num_threads=1)
         indices = clip_indices(len(reader), TARGET.clip_frames, TARGET.stride, random)
-        augment(reader.get_batch(indices).asnumpy(), TARGET.crop, random)
+        augment(reader.get_batch(indices).asnumpy(), len(indices), TARGET.crop, random)
 
 
 def read_with_dataset(subset):

@@ -77,11 +77,12 @@ def test_the_crop_is_vjepas_to_a_level():
     pictures = np.random.default_rng(0).integers(0, 256, (2, 90, 160, 3), np.uint8)
     flips = set()
     for seed in range(4):
-        rows, columns = random_box(160, 90, random := np.random.default_rng(seed))
+        random = np.random.default_rng(seed)
+        flips.add(is_flipped := random.random() < 0.5)
+        rows, columns = random_box(160, 90, random)
         part = torch.from_numpy(pictures[:, rows, columns]).permute(3, 0, 1, 2) / 255
         expected = interpolate(part, (32, 32), mode="bilinear", align_corners=False)
-        flips.add(is_flipped := random.random() < 0.5)
-        served = augment(pictures, 32, np.random.default_rng(seed)) * STD + MEAN
+        served = augment(pictures, 2, 32, np.random.default_rng(seed)) * STD + MEAN
         assert (served - (expected.flip(3) if is_flipped else expected)).abs().max() < 1.1 / 255
     assert flips == {True, False}
 
@@ -96,7 +97,7 @@ def test_frames_are_read_by_number_as_decord_reads_them(tmp_path, random_access)
     transcode(source, path, Encoding(random_access=random_access), print)
     reader = decord.VideoReader(str(path), num_threads=1)
     for numbers in ([0, 1, 1], [28, 29, 30, 31], [59, 65, 130], [60], [233, 239]):
-        pictures = read_frames(path, lambda count, numbers=numbers: numbers)
+        pictures = list(read_frames(path, lambda count, numbers=numbers: numbers))
         assert list(map(clock, pictures)) == numbers
         np.testing.assert_allclose(pictures, reader.get_batch(numbers).asnumpy(), atol=3)
 

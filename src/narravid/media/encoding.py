@@ -24,14 +24,14 @@ from narravid.records import Shape
 from narravid.spans import Span
 
 _MAX_JITTER_FRAMES = 0.1
-# With these, x264's superfast preset is as faithful as veryfast, in under two thirds of the time.
-_QUICK = "mbtree=1:rc-lookahead=10:b-adapt=0:psy=0"
-_COMPACT = "aq-strength=0.7"
+# Changes to x264's superfast preset. The tree keeps files small; the rest saves time.
+_QUICK = "mbtree=1:rc-lookahead=10:b-adapt=0:psy=0:weightp=0:weightb=0"
+_COMPACT = "subme=0:partitions=none:scenecut=0:aq-strength=0.7"
 _RANDOM_ACCESS = (
     # Nothing refers to five frames in six, so a reader decodes only those of them that it wants.
     "keyint=30:bframes=5:b-pyramid=none"
-    # x264's fastdecode, but with deblocking, without which camera footage suffers.
-    ":cabac=0:weightp=0:weightb=0"
+    # The two slowest steps of decoding.
+    ":cabac=0:no-deblock=1"
     # This spends bytes to win back the fidelity that the rest costs.
     ":aq-strength=0.3"
 )

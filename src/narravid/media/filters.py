@@ -5,6 +5,7 @@ from av.filter import Graph
 
 # Each filter's name and arguments.
 Steps = list[tuple[str, str]]
+LOOK_UP = ("haldclut", "")
 
 
 class Filters:
@@ -18,7 +19,7 @@ class Filters:
     def apply(
         self, frame: av.VideoFrame, steps: Steps, table: av.VideoFrame | None = None
     ) -> av.VideoFrame:
-        """`table` is the second input of a haldclut step."""
+        """`table` is the second input of a `LOOK_UP` step."""
         steps = [_source_of(frame), *steps, ("buffersink", "")]
         if (steps, table) != self._built_for:
             self._graph, self._built_for = _build_graph(steps, table), (steps, table)
@@ -41,7 +42,7 @@ def _build_graph(steps: Steps, table: av.VideoFrame | None) -> Graph:
     nodes = [graph.add(name, arguments or None) for name, arguments in steps]
     graph.link_nodes(*nodes)
     if table is not None:
-        (lookup,) = (node for node in nodes if node.filter.name == "haldclut")
+        lookup = nodes[steps.index(LOOK_UP)]
         graph.add(*_source_of(table)).link_to(lookup, input_idx=1)
     graph.configure()
     if table is not None:

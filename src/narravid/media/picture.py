@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 from numpy.typing import NDArray
 
-from narravid.media.filters import Filters, Steps
+from narravid.media.filters import LOOK_UP, Filters, Steps
 from narravid.media.hdr import HDR_TRANSFERS, tone_map, tone_table
 
 Picture = NDArray[np.uint8]
@@ -90,7 +90,7 @@ class Renderer:
         steps = [
             *(self._rgb_steps(frame, hdr) if hdr else _one_field(frame)),
             # Packed, because haldclut mixes up the channels of a planar table.
-            *([("format", "rgb48le"), ("haldclut", "")] if hdr else []),
+            *([("format", "rgb48le"), LOOK_UP] if hdr else []),
             ("scale", f"{self._scale}:flags=bicubic:out_color_matrix={self._matrix}:out_range=tv"),
             ("format", "yuv420p"),
             *self._orientation.steps,

@@ -1,6 +1,8 @@
 """Read a few frames by number from an MP4 of steady rate, decoding as little as can be."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 
 import av
@@ -16,10 +18,10 @@ from narravid.media.picture import Orientation, Picture, settle_colour_tags
 from narravid.media.skipping import marks_unreferenced_frames
 
 
-def read_frames(path: Path, choose: Callable[[int], Sequence[int]]) -> list[Picture]:
+def read_frames(path: Path, choose: Callable[[int], Sequence[int]]) -> Iterator[Picture]:
     """Upright RGB pictures of the frames that `choose` picks, given how many there are.
 
-    Damage on the way to them raises an `InputError`.
+    They come in the video's order. Damage on the way to them raises an `InputError`.
     """
     with open_media(path, use_decoders=False) as container:
         video = open_decoder(container, path)
@@ -28,17 +30,19 @@ def read_frames(path: Path, choose: Callable[[int], Sequence[int]]) -> list[Pict
         rate, tick = video.guessed_rate or video.average_rate, video.time_base
         if not (container.format.name.startswith("mov") and video.frames and rate and tick):
             raise InputError(Cause.UNSUPPORTED_CODEC, "it is not an MP4 that counts its frames")
-        numbers = choose(video.frames)
-        converter, orientation, pictures = VideoReformatter(), None, {}
-        for number, frame in _decode(container, video, set(numbers), float(1 / rate / tick)):
+        unseen = Counter(choose(video.frames))
+        converter, orientation = VideoReformatter(), None
+        for number, frame in _decode(container, video, set(unseen), float(1 / rate / tick)):
+            if number != min(unseen, default=None):
+                break
             orientation = orientation or Orientation.of(frame)
             settle_colour_tags(frame)
             pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-            pictures[number] = orientation.turn(pixels.astype("uint8", copy=False))
-    if missing := set(numbers) - pictures.keys():
-        message = f"frame {min(missing)} is missing: the file is damaged, or its rate is not steady"
+            picture = orientation.turn(pixels.astype("uint8", copy=False))
+            yield from repeat(picture, unseen.pop(number))
+    if unseen:
+        message = f"frame {min(unseen)} is missing: the file is damaged, or its rate is not steady"
         raise InputError(Cause.DAMAGED, message)
-    return [pictures[number] for number in numbers]
 
 
 def _decode(

@@ -1,7 +1,7 @@
 """Random clips from a subset, sampled and cropped as V-JEPA does it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ from narravid.subsets.settings import Target
 
 # ImageNet's, for levels from 0 to 255.
 _MEAN = 255 * torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
-_STD = 255 * torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
+_SCALE = 1 / (255 * torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1))
 
 
 class ClipDataset(Dataset[torch.Tensor]):
@@ -50,15 +50,15 @@ class ClipDataset(Dataset[torch.Tensor]):
     def __getitem__(self, index: int) -> torch.Tensor:
         path, target = self.paths[index], self._target
         random = np.random.default_rng(int(torch.randint(2**62, ())))
+        pictures = read_frames(
+            path, lambda count: clip_indices(count, target.clip_frames, target.stride, random)
+        )
         try:
-            pictures = read_frames(
-                path, lambda count: clip_indices(count, target.clip_frames, target.stride, random)
-            )
+            return augment(pictures, target.clip_frames, target.crop, random)
         except InputError as error:
             # V-JEPA serves another video instead, which hides the loss and can loop for ever.
             hint = "" if os.path.exists(path) else "; after a move, run `narravid rebase`"
             raise NarravidError(f"cannot read {path}: {error.problem.message}{hint}") from None
-        return augment(pictures, target.crop, random)
 
 
 def clip_indices(
@@ -77,15 +77,14 @@ def clip_indices(
 
 
 def augment(
-    pictures: Sequence[NDArray[np.uint8]], crop: int, random: np.random.Generator
+    pictures: Iterable[NDArray[np.uint8]], count: int, crop: int, random: np.random.Generator
 ) -> torch.Tensor:
     """One random box and flip for all the pictures, resized without antialiasing."""
-    height, width, _ = pictures[0].shape
-    box, is_flipped = random_box(width, height, random), random.random() < 0.5
-    clip = torch.empty(3, len(pictures), crop, crop)
+    clip, box, is_flipped = torch.empty(3, count, crop, crop), None, random.random() < 0.5
     # A picture at a time, and in bytes for as long as can be: that stays in the cache.
     for picture, slot in zip(pictures, clip.unbind(1), strict=True):
+        box = box or random_box(picture.shape[1], picture.shape[0], random)
         part = torch.from_numpy(picture[box].copy())[None].permute(0, 3, 1, 2)
         resized = interpolate(part, (crop, crop), mode="bilinear")[0].contiguous()
-        slot.copy_(resized.flip(2) if is_flipped else resized).sub_(_MEAN).div_(_STD)
+        slot.copy_(resized.flip(2) if is_flipped else resized).sub_(_MEAN).mul_(_SCALE)
     return clip

@@ -134,10 +134,10 @@ def _write_features(
 
 
 def _columns(
-    records: Iterable[Clip | Triplet], **fields: Callable[[Any], str]
+    records: Iterable[Clip | Triplet], **fields: Callable[[Any], Any]
 ) -> Iterator[tuple[str, _Columns]]:
     """Each video's records as parallel lists."""
-    getters = {"start": attrgetter("start"), "end": attrgetter("end"), **fields}
+    getters = {name: attrgetter(name) for name in ("start", "end")} | fields
     for id, group in groupby(records, attrgetter("video_id")):
         own = list(group)
         yield _key(id), {name: list(map(get, own)) for name, get in getters.items()}

@@ -86,8 +86,8 @@ def read_reels(job: Export, videos: list[Video], encoding: Encoding) -> Iterator
         clips: dict[str, dict[Clip, list[Triplet]]] = defaultdict(dict)
         for clip in corpus.clips(group):
             clips[clip.video_id][clip] = []
-        for id, triplets in groupby(corpus.triplets(group), lambda triplet: triplet.video_id):
-            _share_out(triplets, clips[id])
+        for id, asked in groupby(corpus.triplets(group), lambda triplet: triplet.video_id):
+            _share_out(asked, clips[id])
 
         for id, media in corpus.tables.records(ledger.MEDIA, Media, group):
             samples = []
