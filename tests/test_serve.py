@@ -459,6 +459,7 @@ def test_five_people_annotate_a_clip(page, address, corpus):
     expect(page.locator(".figure strong")).to_have_text(["1", "0", "0", "0"])
     (question,) = narravid.Corpus(corpus).questions()
     assert question.answers == ("ivory", "white", "white", "white", "white")
+    assert narravid.eval("vqa", corpus, split="all").questions == 1
 
 
 def test_empty_and_failed_views_say_what_to_do(page, tmp_path):

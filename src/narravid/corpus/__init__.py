@@ -3,6 +3,11 @@
 Only this package imports Lance.
 """
 
+import os
+
+# Lance reads this as it is imported. It warns of its own routine work, such as growing an index.
+os.environ.setdefault("LANCE_LOG", "error")
+
 from narravid.corpus.manifest import is_corpus
 from narravid.corpus.reader import Corpus
 from narravid.corpus.writer import CorpusWriter

@@ -13,6 +13,7 @@ from narravid.ledger import CLIPS
 _ROWS_WORTH_AN_INDEX = 20_000
 # An index is brought up to date once it lacks this many rows. Searches scan the rest.
 _MAX_UNINDEXED_ROWS = 2_000
+_MAX_INDEX_SEGMENTS = 2
 _MAX_SMALL_FILES = 8
 # A search pays for each file that it reads from, and reads from most.
 _TARGET_FILE_BYTES = 512 * 2**20
@@ -96,6 +97,12 @@ def _update_indexes(name: str, table: lance.LanceDataset) -> None:
             index_text(table)
     elif any(rows - index.num_rows_indexed > _MAX_UNINDEXED_ROWS for index in indexes.values()):
         table.optimize.optimize_indices()
+        # That splits crowded partitions, but may add a segment, and a search probes each of them.
+        for index in table.describe_indices():
+            if (segments := len(index.segments)) > _MAX_INDEX_SEGMENTS:
+                table.optimize.optimize_indices(
+                    index_names=[index.name], num_indices_to_merge=segments
+                )
     if rows >= _ROWS_WORTH_AN_INDEX:
         if "video_id" not in indexes:
             table.create_scalar_index("video_id", "BTREE")

@@ -49,13 +49,17 @@ def search_in(
         return best_hits(corpus, matching_clips(corpus, query, shortlist, every_word=False), k)
     space = open_space(corpus, model)
     vector = space.embed_texts([query])
+
+    def said_scores() -> dict[Place, float]:
+        bonus = speech_bonus(corpus, query, shortlist) if by == "both" else {}
+        shown = place_scores(corpus, space, bonus, vector)
+        return {place: extra + shown.get(place, 0.0) for place, extra in bonus.items()}
+
+    # Each half is a chain of look-ups that keeps about one core busy.
     with index_of(corpus, space, shows_progress=progress) as index, ThreadPoolExecutor(1) as aside:
-        said = aside.submit(speech_bonus, corpus, query, shortlist) if by == "both" else None
+        said = aside.submit(said_scores)
         near = nearest_moments(index, space.streams[0], vector[0], shortlist, is_rough=True)
-    scores = said.result() if said else {}
-    for place, score in place_scores(corpus, space, {*scores, *near}, vector).items():
-        scores[place] = scores.get(place, 0.0) + score
-    return best_hits(corpus, scores, k)
+        return best_hits(corpus, place_scores(corpus, space, near, vector) | said.result(), k)
 
 
 def similar_in(corpus: Corpus, video_id: str, start: float, end: float, *, k: int) -> list[Hit]:
