@@ -174,6 +174,8 @@ def test_the_matching_baseline_answers_and_hands_its_encoder_on(
     with narravid.Corpus.open(benchmark) as corpus:
         network = vqa_course(corpus, VqaSettings(), matching).network
     assert not network.design.answers_by_matching
+    # The default learning rate would ruin them.
+    assert not any(weight.requires_grad for weight in network.answer_encoder.parameters())
     pairs = zip(
         network.question_encoder.parameters(), network.answer_encoder.parameters(), strict=True
     )

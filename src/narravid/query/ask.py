@@ -110,7 +110,7 @@ def _checked_span(span: Span | str | None, video: Video) -> Span:
         return 0.0, length
     try:
         start, end = map(_seconds, re.split("[-–]", span) if isinstance(span, str) else span)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         raise UsageError(f"the span {span!r} is not like 10-25 or 1:10-1:25") from None
     if not 0 <= start < end:
         raise UsageError(f"a span must end after it starts, from 0 on, not {start:g}-{end:g}")

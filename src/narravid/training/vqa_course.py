@@ -36,6 +36,8 @@ class VqaCourse(Course[Batch]):
     # The table that has the examples, and what to say if none of those will do.
     table: str
     advice = ""
+    # The number of examples of each video, once prepared.
+    counts: Counter[str]
 
     def __init__(self, corpus: Corpus, settings: VqaSettings, start: Path | None) -> None:
         before = read_blueprint(start) if start else _new_blueprint(corpus, settings)
@@ -58,6 +60,9 @@ class VqaCourse(Course[Batch]):
         self._reader = ExampleReader(corpus, streams, self.by_video)
         if before.design.answers_by_matching and not design.answers_by_matching:
             copy_question_encoder(network)
+        if settings.text_encoder == "frozen" and not design.text.is_frozen:
+            network.question_encoder.requires_grad_(False)
+            network.answer_encoder.requires_grad_(False)
         if settings.probe:
             network.requires_grad_(False)
             for layer in network.probe_layers():
@@ -84,7 +89,7 @@ class VqaCourse(Course[Batch]):
     def prepare(self, *, shows_progress: bool) -> None:
         """Pass over videos without examples."""
         ids = [*self.video_ids, *self.held_out_ids]
-        self.counts: Counter[str] = Counter()
+        self.counts = Counter()
         with Meter("Examples", len(ids), "videos", is_shown=shows_progress) as meter:
             for first in range(0, len(ids), _VIDEOS_AT_ONCE):
                 group = ids[first : first + _VIDEOS_AT_ONCE]

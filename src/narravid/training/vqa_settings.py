@@ -9,7 +9,10 @@ from narravid.training.settings import Training, with_default
 
 @dataclass(frozen=True)
 class VqaSettings(Training):
-    """A model to start from brings its own sizes, text encoder, features and joint space."""
+    """A model to start from brings its own sizes, features and joint space.
+
+    If it has no text encoders of its own, it gets none.
+    """
 
     epochs: int = with_default("epochs", 8)
     videos_per_batch: int = with_default("videos_per_batch", 32)
@@ -46,7 +49,7 @@ class VqaSettings(Training):
     )
     text_model: str = setting(DISTILBERT, "A DistilBERT, by Hub name or folder.")
     text_encoder: Literal["frozen", "trained"] = setting(
-        "frozen", "One frozen copy reads questions and answers, or each has a trained one."
+        "frozen", "Whether DistilBERT learns too, in one copy for questions and one for answers."
     )
     joint_space: Literal["auto", "off"] = setting(
         AUTO, "auto also looks for answers with the features' own encoder, if that reads text."

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pydantic import PositiveInt
+
 from narravid.models.checkpoints import Checkpoint
 
 ANSWER_TOKENS = 10
@@ -9,10 +11,10 @@ ANSWER_TOKENS = 10
 
 @dataclass(frozen=True)
 class Sizes:
-    width: int
-    hidden: int
-    layers: int
-    heads: int
+    width: PositiveInt
+    hidden: PositiveInt
+    layers: PositiveInt
+    heads: PositiveInt
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,8 @@ class TextDesign:
 
     checkpoint: Checkpoint
     sizes: Sizes
-    words: int
-    positions: int
+    words: PositiveInt
+    positions: PositiveInt
     is_frozen: bool = False
 
 
@@ -30,8 +32,8 @@ class TextDesign:
 class Design:
     text: TextDesign
     fusion: Sizes
-    question_slots: int = 20
-    video_slots: int = 20
+    question_slots: PositiveInt = 20
+    video_slots: PositiveInt = 20
     dropout: float = 0.1
     # Whether answers are also looked for by the image-text encoder that made the features.
     uses_joint_space: bool = False

@@ -1,5 +1,6 @@
 """Answers that are shown: where in a video to look, what to consider, and which moment tells."""
 
+import logging
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -16,7 +17,10 @@ from narravid.records import Halves
 from narravid.spans import Span, rows_in
 from narravid.vectors import Vectors, softmax
 
+log = logging.getLogger(__name__)
+
 _ROWS_LOOKED_AT = 20
+_MANY_ANSWERS = 1000
 _VIDEOS_FOR_ANSWERS = 2000
 
 # By the corpus's state. One is enough for a process that serves a corpus.
@@ -82,4 +86,6 @@ def _corpus_answers(corpus: Corpus) -> tuple[str, ...]:
 
 @lru_cache(maxsize=2)
 def _ranker(answerer: Answerer, answers: Sequence[str]) -> Ranker:
+    if len(answers) > _MANY_ANSWERS:
+        log.info("Encoding %s answers, which is slow the first time", f"{len(answers):,}")
     return answerer.over(answers)
