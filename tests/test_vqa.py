@@ -137,11 +137,12 @@ def test_fine_tuning_learns_the_benchmarks_own_questions(benchmark, model, small
     assert score(benchmark, tmp_path).by_type["who"].top1 == 100
 
 
-def test_a_probe_changes_only_the_last_layers(benchmark, model, small, tmp_path):
-    narravid.train("vqa", benchmark, tmp_path, from_=model, probe=True, **small)
-    before, after = weights(model), weights(tmp_path)
-    changed = {key.rpartition(".")[0] for key in before if (before[key] != after[key]).any()}
-    assert changed == {"fusion.vqproj.1", "linear_text"}
+def test_a_probe_trains_only_the_last_layers(benchmark, model):
+    with narravid.Corpus.open(benchmark) as corpus:
+        course = vqa_course(corpus, VqaSettings(probe=True), model)
+        course.loss(course.batch(course.video_ids, np.random.default_rng(0))).backward()
+    learning = (name for name, own in course.network.named_parameters() if own.grad is not None)
+    assert {name.rpartition(".")[0] for name in learning} == {"fusion.vqproj.1", "linear_text"}
 
 
 def test_the_papers_recipe_trains_two_encoders_and_guesses_words(narrated, small, tmp_path):
@@ -207,7 +208,7 @@ def test_an_image_text_encoders_space_joins_in(small, tiny_model, tmp_path):
     corpus = benchmark_in(tmp_path, tiny_model("siglip"), 32)
     trained = narravid.train("vqa", corpus, tmp_path / "model", **small)
     assert "picture_gate.weight" in weights(trained.model)
-    assert score(corpus, trained.model).by_type["what"].top1 > 50
+    assert score(corpus, trained.model).baselines["question_only"].gain > 10
 
 
 def test_padding_to_a_length_shows_the_model_rows_of_zeros(benchmark):
@@ -326,7 +327,7 @@ class TestStudies:
         return {row.variant: row for row in result.findings if row.measure == "Top-1"}
 
     def recipes(self, output, *names):
-        found = (json.loads(path.read_text()) for path in output.glob("models/*/recipe.json"))
+        found = (json.loads(path.read_text()) for path in output.glob("models/*/narravid-run.json"))
         return {tuple(recipe[name] for name in names) for recipe in found}
 
     def test_scale(self, narrated, small, tmp_path):

@@ -12,6 +12,7 @@ from narravid import ledger
 from narravid.corpus import Corpus
 from narravid.errors import CorpusError
 from narravid.evaluation.answers import TOPS, Guesses, candidates
+from narravid.evaluation.pools import finite
 from narravid.evaluation.splits import ALL, videos_in
 from narravid.files import PathLike
 from narravid.meter import Meter
@@ -92,7 +93,7 @@ def guess(
                 texts = [question.question for question, _ in batch]
                 videos = [rows[:0] if is_blind else rows for _, rows in batch]
                 scores = own(texts, videos) if own else np.empty((len(batch), 0))
-                order = np.argsort(-scores, kind="stable")[:, : TOPS["top10"]]
+                order = np.argsort(-finite(scores), kind="stable")[:, : TOPS["top10"]]
                 guesses += ([(offered or vocabulary)[n] for n in best] for best in order)
                 meter.advance(len(batch))
     return guesses
