@@ -102,6 +102,15 @@ def test_frames_are_read_by_number_as_decord_reads_them(tmp_path, random_access)
         np.testing.assert_allclose(pictures, reader.get_batch(numbers).asnumpy(), atol=3)
 
 
+@pytest.mark.parametrize("x264", ["open-gop=1:bframes=3:b-adapt=0:scenecut=0", "intra-refresh=1"])
+def test_every_frame_can_be_read_where_a_key_frame_is_no_clean_start(tmp_path, x264):
+    options = {"x264-params": f"keyint=12:{x264}"}
+    path = write_video(tmp_path / "a.mp4", 1.5, fps=30, paint=numbering(30), codec_options=options)
+    for first in range(42):
+        pictures = read_frames(path, lambda count, first=first: [first, first + 3])
+        assert list(map(clock, pictures)) == [first, first + 3]
+
+
 @pytest.mark.filterwarnings("ignore:This DataLoader will create")
 def test_workers_serve_other_clips_each_epoch_and_a_seed_repeats_them(subset):
     dataset = narravid.ClipDataset(subset, clip_frames=4, stride=3, crop=16)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 
 import av
@@ -16,6 +16,11 @@ from narravid.media.files import open_media
 from narravid.media.integrity import is_cut_short
 from narravid.media.picture import Orientation, Picture, settle_colour_tags
 from narravid.media.skipping import marks_unreferenced_frames
+
+# Not every key frame is a clean start: an open GOP's first frames also need the GOP before.
+_RUN_UPS = (0, 16, 256)
+
+_Numbered = Iterator[tuple[int, av.VideoFrame]]
 
 
 def read_frames(path: Path, choose: Callable[[int], Sequence[int]]) -> Iterator[Picture]:
@@ -47,7 +52,23 @@ def read_frames(path: Path, choose: Callable[[int], Sequence[int]]) -> Iterator[
 
 def _decode(
     container: InputContainer, video: VideoStream, wanted: set[int], ticks_per_frame: float
-) -> Iterator[tuple[int, av.VideoFrame]]:
+) -> _Numbered:
+    """The wanted frames, from as late a start as yields the first of them."""
+    earliest = min(wanted)
+    for start in (earliest - run_up for run_up in _RUN_UPS if run_up < earliest):
+        frames = _decode_from(start, container, video, wanted, ticks_per_frame)
+        if (found := next(frames, None)) and found[0] == earliest:
+            return chain([found], frames)
+    return _decode_from(0, container, video, wanted, ticks_per_frame)
+
+
+def _decode_from(
+    start: int,
+    container: InputContainer,
+    video: VideoStream,
+    wanted: set[int],
+    ticks_per_frame: float,
+) -> _Numbered:
     decoder, first = video.codec_context, video.start_time or 0
     can_skip, unsent = marks_unreferenced_frames(decoder), set(wanted)
 
@@ -55,7 +76,7 @@ def _decode(
         return -1 if stamp is None else round((stamp - first) / ticks_per_frame)
 
     def frames() -> Iterator[av.VideoFrame]:
-        container.seek(first + round(min(wanted) * ticks_per_frame), stream=video)
+        container.seek(first + round(start * ticks_per_frame), stream=video)
         for packet in container.demux(video):
             if not unsent or not packet.size:
                 break
