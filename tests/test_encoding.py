@@ -1,29 +1,88 @@
 """Transcodings and cuts, proved by the clock that is drawn in each frame."""
 
+import json
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from conftest import AWKWARD, AWKWARD_CASES
 from synthetic import AUDIO_RATE, at, clock, numbering, read_video, tone, write_video
 from test_media import cases, loudness, no_problem, sound
 
+from narravid import ledger
+from narravid.cli import main
+from narravid.corpus import CorpusWriter
+from narravid.digests import file_digest
 from narravid.errors import InputError, NarravidError
 from narravid.media import Encoded, Encoding, conforms, cut_clips, probe, transcode
+from narravid.records import Clip, FileState, Media, Source
+
+pytestmark = pytest.mark.xdist_group("encoding")
 
 SMALL = Encoding(max_short_side=80, sound=True)
 AS_IT_IS = Encoding(max_short_side=None, fps=None, sound=True, random_access=False)
 
 
-def videos(*outcomes):
+def videos(outcome):
     """The awkward cases, without those that differ only in their names or subtitles."""
-    chosen = {
+    return {
         name: case
         for name, case in AWKWARD_CASES.items()
-        if case["outcome"] in outcomes and not case["file"].startswith(("names", "subtitles"))
+        if case["outcome"] == outcome and not case["file"].startswith(("names", "subtitles"))
     }
+
+
+WHOLE, PARTIAL = videos("ok"), videos("partial")
+
+
+def each_of(chosen):
     return pytest.mark.parametrize("case", chosen.values(), ids=chosen)
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as exit:
+        main([*map(str, arguments), "--workers=1"])
+    return exit.value.code
+
+
+@pytest.fixture(scope="module")
+def subset(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("awkward") / "subset"
+    files = [AWKWARD / case["file"] for case in (WHOLE | PARTIAL).values()]
+    limits = ["--max-short-side=80", "--min-short-side=2", "--min-frames=1"]
+    assert run("subset", *files, "-o", folder, "--fraction=1", "--sound", *limits) == 3
+    return folder
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    """The exported files, by their video's file name and their start."""
+    folder = tmp_path_factory.mktemp("awkward")
+    with CorpusWriter.open(folder / "corpus", create=True) as writer:
+        for case in WHOLE.values():
+            path = AWKWARD / case["file"]
+            writer.put_source(Source(path.name, file=FileState(str(path), 0, 0), split="train"))
+            records = {
+                ledger.MEDIA: [Media(file_digest(path), probe(path, no_problem))],
+                ledger.CLIPS: [Clip(path.name, *span, "Look.", "en") for span in spans_of(case)],
+            }
+            for stage, rows in records.items():
+                writer.store(path.name, ledger.Entry(stage, ledger.IMPORTED, repr(rows)), rows)
+        writer.commit()
+    assert run("export", folder / "corpus", "videofolder", folder / "out") == 0
+    rows = pq.read_table(folder / "out/train/metadata.parquet").to_pylist()
+    return {(r["video_id"], r["start"]): folder / "out/train" / r["file_name"] for r in rows}
+
+
+def spans_of(case):
+    """Halves of seconds, each beginning with a frame whose clock is known."""
+    last = len(case["colours"]) - 1
+    if not last:
+        return [(0, case["duration"])]
+    return [(second + 0.5, second + 1) for second in sorted({last // 2, last - 1})]
 
 
 def assert_shows(picture, case, second):
@@ -43,42 +102,52 @@ def numbers(path):
     return [clock(picture) for picture in read_video(path)[1]]
 
 
-@videos("ok", "partial")
-def test_a_transcoding_shows_and_says_each_thing_at_its_time(case, tmp_path):
-    problems, target = [], tmp_path / "out.mp4"
-    encoded = transcode(AWKWARD / case["file"], target, SMALL, problems.append)
-    assert {problem.cause for problem in problems} == {case.get("cause")} - {None}
-    assert conforms(target, SMALL) == encoded
-
+def assert_is_transcoded(target, case):
     times, pictures = read_video(target)
-    np.testing.assert_allclose(times, np.arange(encoded.frames) / 30, atol=1e-6)
-    assert pictures[0].shape == (encoded.height, encoded.width, 3)
+    np.testing.assert_allclose(times, np.arange(len(times)) / 30, atol=1e-6)
+    height, width, _ = pictures[0].shape
+    assert conforms(target, SMALL) == Encoded(width, height, len(times))
     scale = min(1, 80 / min(case["width"], case["height"]))
-    expected = case["width"] * scale, case["height"] * scale
-    assert (encoded.width, encoded.height) == pytest.approx(expected, abs=2)
+    assert (width, height) == pytest.approx((case["width"] * scale, case["height"] * scale), abs=2)
     for second in set(range(len(case["colours"]))) - set(case.get("bad_seconds", ())):
-        assert_shows(pictures[min(30 * second + 15, encoded.frames - 1)], case, second)
-
-    if case["outcome"] == "ok":
-        assert encoded.frames / 30 == pytest.approx(case["duration"], abs=0.15)
-        samples, quiet_from = sound(target), 0
-        assert (len(samples) > 0) == (case["speech"] is not None)
-        for span in case["speech"] or []:
-            assert loudness(samples, quiet_from, span["start"] - 0.1) < 0.02
-            assert loudness(samples, span["start"], span["start"] + 0.25) > 0.02
-            quiet_from = span["end"] + 0.15
+        assert_shows(pictures[min(30 * second + 15, len(times) - 1)], case, second)
+    return len(times) / 30
 
 
-@videos("ok")
-def test_a_cut_shows_its_own_span(case, tmp_path):
-    last = len(case["colours"]) - 1
-    seconds = sorted({last // 2, max(0, last - 1)})
-    spans = [(second + 0.5, second + 1) for second in seconds]
-    for second, clip in zip(seconds, cut(AWKWARD / case["file"], spans, tmp_path), strict=True):
+@each_of(WHOLE)
+def test_a_subsets_video_shows_and_says_each_thing_at_its_time(case, subset):
+    target = subset / "videos" / f"{Path(case['file']).stem}.mp4"
+    assert assert_is_transcoded(target, case) == pytest.approx(case["duration"], abs=0.15)
+    samples, quiet_from = sound(target), 0
+    assert (len(samples) > 0) == (case["speech"] is not None)
+    for span in case["speech"] or []:
+        assert loudness(samples, quiet_from, span["start"] - 0.1) < 0.02
+        assert loudness(samples, span["start"], span["start"] + 0.25) > 0.02
+        quiet_from = span["end"] + 0.15
+
+
+def test_a_subset_drops_the_damaged_videos_and_no_others(subset):
+    losses = json.loads((subset / "card.json").read_text())["losses"]
+    expected = {Path(case["file"]).stem: case["cause"] for case in PARTIAL.values()}
+    assert {loss["id"]: loss["cause"] for loss in losses} == expected
+
+
+@each_of(PARTIAL)
+def test_a_transcoding_keeps_time_past_damage(case, tmp_path):
+    problems = []
+    transcode(AWKWARD / case["file"], tmp_path / "out.mp4", SMALL, problems.append)
+    assert {problem.cause for problem in problems} == {case["cause"]}
+    assert_is_transcoded(tmp_path / "out.mp4", case)
+
+
+@each_of(WHOLE)
+def test_an_exported_clip_shows_its_own_span(case, clips):
+    for start, end in spans_of(case):
+        clip = clips[Path(case["file"]).name, start]
         first = read_video(clip)[1][0]
         assert first.shape == (case["height"] // 2 * 2, case["width"] // 2 * 2, 3)
-        assert_shows(first, case, second)
-        assert probe(clip, no_problem).duration == pytest.approx(0.5, abs=0.1)
+        assert_shows(first, case, int(start))
+        assert probe(clip, no_problem).duration == pytest.approx(end - start, abs=0.1)
 
 
 @cases("error")
@@ -144,6 +213,11 @@ def test_another_rate_drops_or_repeats_frames_evenly(tmp_path, fps, shown):
     assert not probe(tmp_path / "b.mp4", no_problem).has_audio
     written = (tmp_path / "b.mp4").read_bytes()
     assert written.index(b"moov") < written.index(b"mdat")
+
+
+def test_the_slowest_rate_still_gives_a_frame(tmp_path):
+    source = write_video(tmp_path / "a.mp4", 1)
+    assert transcode(source, tmp_path / "b.mp4", Encoding(fps=1e-9), no_problem).frames == 1
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ from narravid.records import Shape
 from narravid.spans import Span
 
 _MAX_JITTER_FRAMES = 0.1
+_SLOWEST = Fraction(1, 1001)
 # Changes to x264's superfast preset. The tree keeps files small; the rest saves time.
 _QUICK = "mbtree=1:rc-lookahead=10:b-adapt=0:psy=0:weightp=0:weightb=0"
 _COMPACT = "subme=0:partitions=none:scenecut=0:aq-strength=0.7"
@@ -49,7 +50,7 @@ class Encoding:
 
     @property
     def rate(self) -> Fraction | None:
-        return Fraction(self.fps).limit_denominator(1001) if self.fps else None
+        return max(_SLOWEST, Fraction(self.fps).limit_denominator(1001)) if self.fps else None
 
     @property
     def x264_options(self) -> dict[str, str]:

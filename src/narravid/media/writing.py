@@ -12,8 +12,7 @@ from av.container import OutputContainer
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange
 
-from narravid.errors import NarravidError
-from narravid.files import DRAFT
+from narravid.files import DRAFT, writing
 from narravid.spans import Span
 
 Packets = list["av.Packet[Any]"]
@@ -64,7 +63,7 @@ class Writer:
         frame.pts, frame.duration, frame.time_base = self._frames, 1, self._tick
         frame.pict_type = PictureType.NONE  # Else x264 would copy the source's frame types.
         self._frames += 1
-        try:
+        with writing(self._path):  # A full disk is not the source's fault, so no `InputError`.
             self._file.mux(self._video.encode(frame))
             if self._feed:
                 self._file.mux(self._feed.packets(is_last=is_last))
@@ -72,8 +71,6 @@ class Writer:
                 self._file.mux(self._video.encode(None))
                 self._file.close()
                 self._draft.replace(self._path)
-        except OSError as error:  # A full disk is not the source's fault, so no `InputError`.
-            raise NarravidError(f"cannot write {self._path}: {error.strerror or error}") from error
 
     def abandon(self) -> None:
         with suppress(OSError, av.FFmpegError):
