@@ -19,7 +19,7 @@ from narravid.cli import main
 from narravid.corpus import CorpusWriter
 from narravid.digests import file_digest
 from narravid.formats.exporters import webdataset as shard_writer
-from narravid.formats.outputs import is_export
+from narravid.formats.outputs import alone_in, is_export
 from narravid.media import probe
 from narravid.records import (
     Clip,
@@ -174,6 +174,11 @@ def test_hugging_face_loads_a_videofolder_and_a_narrower_export_replaces_it(
         assert_is_cut(row["video"]["path"], row, row["features"])
     assert loaded["train"][0]["triplets"][0]["answer"] == ASKED.answer
     assert is_export(tmp_path)
+    (tmp_path / "val/mine").symlink_to(corpus.parent / "videos")
+    assert not is_export(tmp_path / "val")
+    (tmp_path / "val/mine").unlink()
+    (tmp_path / "README.md").write_text("My clips")
+    assert is_export(tmp_path / "train") and not is_export(tmp_path)
 
     before = times_of(tmp_path)
     filters = {"split": "train", "min_visibility": 0.5, "without_duplicates": True}
@@ -246,6 +251,12 @@ def test_somebody_elses_shard_is_left_alone(corpus, tmp_path):
         export(corpus, "webdataset", tmp_path)
 
 
+def test_two_exports_cannot_write_to_one_folder_at_once(corpus, tmp_path):
+    with alone_in(tmp_path), pytest.raises(narravid.NarravidError, match="another export"):
+        export(corpus, "jsonl", tmp_path)
+    assert export(corpus, "jsonl", tmp_path)
+
+
 # The papers' files, read with the calls that their trainers make
 
 
@@ -264,6 +275,26 @@ def test_howto100m_gives_each_listed_video_captions_and_both_streams(corpus, tmp
     cells = [cell for path in tmp_path.glob("*.csv") for row in read_csv(path) for cell in row]
     assert not any(cell.startswith(("=", "+")) for cell in cells)
     assert (tmp_path / "task_ids.csv").read_text() == "0\t'+Bake\n"
+
+
+def test_howto100m_has_the_trainers_rates_and_no_test_video_that_it_could_train_on(
+    corpus, tmp_path
+):
+    export(corpus, "howto100m", tmp_path, features="motion", features_3d="tiny")
+    assert np.load(tmp_path / "features/001.npy")[:, 0].tolist() == [0, 2, 3, 5, 6, 8]
+    assert np.load(tmp_path / "features_3d/001.npy")[:, 0].tolist() == [0, 1, 1, 2, 3, 3, 4, 5, 5]
+    listed = pd.read_csv(tmp_path / "HowTo100M_v1.csv")
+    assert len(listed) == len(VIDEOS)
+    assert list(listed) == ["video_id", "category_1", "category_2", "rank", "task_id"]
+
+
+@pytest.mark.parametrize("format", ["howto100m", "howtovqa"])
+def test_one_split_does_not_take_away_the_text_of_another(corpus, tmp_path, format):
+    export(corpus, format, tmp_path)
+    before = times_of(tmp_path)
+    with pytest.raises(narravid.NarravidError, match="would lose its videos' text"):
+        export(corpus, format, tmp_path, split="train")
+    assert times_of(tmp_path) == before
 
 
 def test_howtovqa_has_triplets_and_a_row_for_each_second(corpus, tmp_path):
@@ -299,6 +330,7 @@ def test_ivqa_has_five_answers_and_no_formula(corpus, tmp_path):
         ("ivqa", {"split": "train"}, "no questions"),
         ("webdataset", {"split": "test"}, "no clips were written"),
         ("npy", {"features": "moton"}, "did you mean motion"),
+        ("npy", {"features": "none"}, "holds only features"),
         ("videofolder", {"min_visibility": 2}, "min_visibility cannot be 2"),
     ],
 )

@@ -7,8 +7,8 @@ from typing import Any
 
 from narravid.configuration import checked, given_values, refuse_unknown
 from narravid.corpus import Corpus
-from narravid.errors import CorpusError, NarravidError, Problem
-from narravid.files import PathLike
+from narravid.errors import CorpusError, Problem
+from narravid.files import PathLike, writing
 from narravid.filtering import SPLITS
 from narravid.formats.exporters.ivqa import write_ivqa
 from narravid.formats.exporters.job import Export
@@ -18,7 +18,7 @@ from narravid.formats.exporters.per_video import write_npy, write_subtitles
 from narravid.formats.exporters.rows import write_jsonl, write_parquet
 from narravid.formats.exporters.videofolder import write_videofolder
 from narravid.formats.exporters.webdataset import write_webdataset
-from narravid.formats.outputs import OutputFolder
+from narravid.formats.outputs import OutputFolder, alone_in
 from narravid.records import Video
 
 log = logging.getLogger(__name__)
@@ -67,14 +67,10 @@ def export(
         if needs_sightings and opened.manifest.seeing_stream is None:
             raise CorpusError(f"{corpus} has no visibility scores: build it with its features")
         videos = _select(opened.videos(), split, selection)
-        try:
-            job = Export(
-                opened, videos, split, selection, cutting, OutputFolder(Path(out)), progress
-            )
+        with writing(folder := Path(out)), alone_in(folder):
+            job = Export(opened, videos, split, selection, cutting, OutputFolder(folder), progress)
             EXPORTERS[format](job)
             return Exported(job.out.finish(), job.failures)
-        except OSError as error:
-            raise NarravidError(f"cannot write to {out}: {error.strerror or error}") from error
 
 
 def _select(videos: list[Video], split: str | None, selection: Selection) -> list[Video]:

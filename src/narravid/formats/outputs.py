@@ -9,13 +9,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import portalocker
+
 from narravid.errors import NarravidError
 from narravid.files import DRAFT, replacing
+from narravid.filtering import SPLITS
 
 log = logging.getLogger(__name__)
 
 RECEIPT = ".narravid-export"
 UNFINISHED = ".narravid-unfinished"
+_LOCK = ".narravid-lock"
 
 
 class OutputFolder:
@@ -88,7 +92,6 @@ class OutputFolder:
 
     def finish(self) -> list[Path]:
         """Return the files written."""
-        self.folder.mkdir(parents=True, exist_ok=True)
         with replacing(self.folder / RECEIPT) as receipt:
             for name in sorted(self._earlier | self._planned):
                 receipt.write(_line(name, self.folder / name))
@@ -100,6 +103,24 @@ class OutputFolder:
     def _note(self, name: str, draft: Path) -> None:
         with (self.folder / RECEIPT).open("ab") as receipt:
             receipt.write(_line(name, draft))
+
+
+@contextmanager
+def alone_in(folder: Path) -> Iterator[None]:
+    """Two exports at once would share their drafts, and so mix up their files."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / _LOCK).open("ab") as lock:
+        try:
+            portalocker.lock(lock, portalocker.LOCK_EX | portalocker.LOCK_NB)
+        except portalocker.AlreadyLocked:
+            raise NarravidError(f"another export is writing to {folder}: let it finish") from None
+        except portalocker.LockException:
+            log.debug("%s is on a file system without locks", folder)
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows keeps a file that is open.
+                (folder / _LOCK).unlink()
 
 
 def exported_files(folder: Path) -> set[str]:
@@ -120,12 +141,19 @@ def exported_files(folder: Path) -> set[str]:
 
 def is_export(folder: Path) -> bool:
     """Whether a folder holds nothing but exported files and hidden ones."""
-    if not (ours := exported_files(folder)):
+    # A split's clips are still no input once a README lies beside their folder.
+    roots = [folder, folder.parent] if folder.name in SPLITS else [folder]
+    return any(_holds_only_exports(folder, root) for root in roots)
+
+
+def _holds_only_exports(folder: Path, root: Path) -> bool:
+    if not (ours := exported_files(root)):
         return False
     for parent, folders, files in os.walk(folder):
         folders[:] = set(folders) - {UNFINISHED}
-        paths = (Path(parent, name) for name in files if not name.startswith("."))
-        if any(path.relative_to(folder).as_posix() not in ours for path in paths):
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        paths = (Path(parent, name) for name in files + links if not name.startswith("."))
+        if any(path.relative_to(root).as_posix() not in ours for path in paths):
             return False
     return True
 

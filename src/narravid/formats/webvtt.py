@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterable
 from pathlib import Path
 
-from narravid.errors import NarravidError
+from narravid.files import writing
 from narravid.formats.outputs import OutputFolder
 
 TimedText = tuple[float, float, str]
@@ -20,13 +20,11 @@ def webvtt(cues: Iterable[TimedText]) -> bytes:
 
 def write_chapters(path: Path, chapters: Iterable[TimedText]) -> None:
     """As an export, so that no build takes the file for the subtitles of a video beside it."""
-    try:
+    with writing(path):
         folder = OutputFolder(path.parent)
         folder.plan([path.name])
         with folder.write(path.name) as file:
             file.write(webvtt(chapters))
-    except OSError as error:
-        raise NarravidError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 def _timestamp(seconds: float) -> str:

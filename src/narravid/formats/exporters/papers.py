@@ -12,7 +12,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from narravid import ledger
-from narravid.errors import CorpusError
+from narravid.errors import CorpusError, NarravidError
+from narravid.filtering import SPLITS
 from narravid.formats.exporters.job import Export
 from narravid.formats.exporters.per_video import npy_bytes
 from narravid.formats.exporters.sheets import as_text, write_sheet
@@ -27,6 +28,8 @@ _NOT_READ_AS_TEXT = re.compile(
 )
 # The oldest protocol of Python 3. It has no frames, so pickles can be joined.
 _PROTOCOL = 3
+# The trainers assume these rates, since a feature file states none.
+_ROWS_PER_SECOND = {"features": 1.0, "features_3d": 1.5}
 
 _Columns = dict[str, list[Any]]
 
@@ -37,8 +40,9 @@ def write_howto100m(job: Export) -> None:
         streams["features_3d"] = job.stream_named(job.selection.features_3d)
     videos = _usable(job, ledger.CLIPS, job.clips, streams.values())
     ids = [video.id for video in videos]
+    lists = _split_lists(job, "{}.csv")
     names = ["caption.pickle", "caption.json", "raw_caption.json", "HowTo100M_v1.csv"]
-    job.out.plan([*names, "task_ids.csv", *(f"{split}.csv" for split in job.splits)])
+    job.out.plan([*names, "task_ids.csv", *lists])
 
     def captions(clean: Callable[[str], str]) -> Iterator[tuple[str, _Columns]]:
         return _columns(job.clips(ids), text=lambda clip: clean(clip.text))
@@ -51,15 +55,15 @@ def write_howto100m(job: Export) -> None:
         _dump_json(captions(_without_stop_words), file)
     with job.out.write("raw_caption.json") as file:
         _dump_json(captions(str), file)
-    _write_video_lists(job, videos)
+    _write_video_lists(job, videos, lists)
 
 
 def write_howtovqa(job: Export) -> None:
     videos = _usable(job, ledger.TRIPLETS, job.corpus.triplets, [job.stream])
     ids = [video.id for video in videos]
-    job.out.plan(["howtovqa.pkl", *(f"{split}_howtovqa.csv" for split in job.splits)])
-    # This trainer has no setting for the rate.
-    _write_features(job, "features", ids, job.stream, rows_per_second=1)
+    lists = _split_lists(job, "{}_howtovqa.csv")
+    job.out.plan(["howtovqa.pkl", *lists])
+    _write_features(job, "features", ids, job.stream)
     triplets = _columns(
         job.corpus.triplets(ids),
         question=attrgetter("question"),
@@ -68,9 +72,19 @@ def write_howtovqa(job: Export) -> None:
     )
     with job.out.write("howtovqa.pkl") as file:
         _dump_pickle(triplets, file)
-    for split in job.splits:
+    for name, split in lists.items():
         rows = [(_key(v.id), _feature_path(v.id)) for v in videos if v.split == split]
-        write_sheet(job.out, f"{split}_howtovqa.csv", [("video_id", "video_path"), *rows])
+        write_sheet(job.out, name, [("video_id", "video_path"), *rows])
+
+
+def _split_lists(job: Export, pattern: str) -> dict[str, str]:
+    """The lists to write, each with its split. All the lists of a folder share its text."""
+    for name in (pattern.format(split) for split in SPLITS if split not in job.splits):
+        if earlier := job.out.latest(name):
+            raise NarravidError(
+                f"{earlier} would lose its videos' text: export all splits, or to another folder"
+            )
+    return {pattern.format(split): split for split in job.splits}
 
 
 def _usable(
@@ -106,27 +120,27 @@ def _feature_path(video_id: str) -> str:
     return name if as_text(name) == name else f"./{name}"
 
 
-def _write_video_lists(job: Export, videos: list[Video]) -> None:
+def _write_video_lists(job: Export, videos: list[Video], lists: dict[str, str]) -> None:
     tasks = {task: n for n, task in enumerate(sorted({video.task or "" for video in videos}))}
     write_sheet(job.out, "task_ids.csv", ((n, task) for task, n in tasks.items()), delimiter="\t")
-    header = ("video_id", "category_1", "category_2", "rank", "task_id", "task", "path")
-    lists = {f"{split}.csv": split for split in job.splits}
-    for name, split in {"HowTo100M_v1.csv": None, **lists}.items():
-        rows = (
-            (_key(v.id), v.category, None, v.rank, *[tasks[v.task or ""]] * 2, _feature_path(v.id))
-            for v in videos
-            if split in (None, v.split)
-        )
-        write_sheet(job.out, name, [header, *rows])
+    header = ("video_id", "category_1", "category_2", "rank", "task_id")
+
+    def row(video: Video) -> tuple[object, ...]:
+        return _key(video.id), video.category, None, video.rank, tasks[video.task or ""]
+
+    # This is the trainer's default list, and it has test videos. Without paths it cannot be used.
+    write_sheet(job.out, "HowTo100M_v1.csv", [header, *map(row, videos)])
+    for name, split in lists.items():
+        own = (video for video in videos if video.split == split)
+        rows = ((*row(v), tasks[v.task or ""], _feature_path(v.id)) for v in own)
+        write_sheet(job.out, name, [(*header, "task", "path"), *rows])
 
 
-def _write_features(
-    job: Export, folder: str, ids: list[str], stream: Stream | None, rows_per_second: float = 0
-) -> None:
+def _write_features(job: Export, folder: str, ids: list[str], stream: Stream | None) -> None:
     if stream is None:
         return
     job.out.plan([f"{folder}/{id}.npy" for id in ids])
-    step = stream.rows_per_second / (rows_per_second or stream.rows_per_second)
+    step = stream.rows_per_second / _ROWS_PER_SECOND[folder]
     for id, rows in job.corpus.all_features(ids, stream):
         middles = (np.arange(np.ceil(len(rows) / step)) + 0.5) * step
         nearest = np.minimum(middles.astype(int), len(rows) - 1)

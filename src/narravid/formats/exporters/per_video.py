@@ -6,12 +6,16 @@ from itertools import groupby
 import numpy as np
 
 from narravid import ledger
+from narravid.errors import UsageError
 from narravid.formats.exporters.job import Export
+from narravid.formats.exporters.options import NO_FEATURES
 from narravid.formats.webvtt import webvtt
 from narravid.records import Halves
 
 
 def write_npy(job: Export) -> None:
+    if job.selection.features == NO_FEATURES:
+        raise UsageError(f"npy holds only features, so features cannot be {NO_FEATURES}")
     stream = job.stream or job.corpus.stream  # The corpus says why it has none.
     ids = [video.id for video in job.with_features(job.videos, stream)]
     job.out.plan([f"{id}.npy" for id in ids])
