@@ -39,7 +39,7 @@ def retrieval(result: "RetrievalResult", *, as_json: bool) -> None:
     ]
     if result.gain:
         gains = (figure(g, result.gain_intervals[n], sign="+") for n, g in result.gain.items())
-        rows.append(["Text to video, gain by training", *gains])
+        rows.append(["Text to video, gain on the encoder", *gains])
     for who, theirs in result.published.items():
         rows.append([f"{who} (pool of {theirs['pool']:,})", *(f"{theirs[n]:g}" for n in _RANKING)])
     table(["", *_RANKING.values()], rows)
