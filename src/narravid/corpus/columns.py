@@ -100,7 +100,7 @@ def _plain(value: Any) -> Any:
 
 def _values(column: pa.Array, field: Field[Any]) -> list[Any]:
     if field.type == Halves:
-        return _unpack(column)
+        return unpack(column)
     values: list[Any] = column.to_pylist()
     annotation: Any = field.type
     restore = _restorer(annotation)
@@ -143,9 +143,9 @@ def _pack(arrays: list[Halves]) -> pa.Array:
     return pa.ListArray.from_arrays(np.cumsum([0, *map(len, arrays)], dtype=np.int32), vectors)
 
 
-def _unpack(column: pa.Array | pa.ChunkedArray) -> list[Halves]:
+def unpack(column: pa.Array | pa.ChunkedArray) -> list[Halves]:
     if isinstance(column, pa.ChunkedArray):
-        return [array for chunk in column.chunks for array in _unpack(chunk)]
+        return [array for chunk in column.chunks for array in unpack(chunk)]
     if pa.types.is_fixed_size_list(column.type):
         return list(column.flatten().to_numpy().reshape(-1, column.type.list_size))
     return [_matrix(item.values) for item in column]

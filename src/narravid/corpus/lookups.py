@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +10,18 @@ import pyarrow as pa
 from lance.query import FullTextOperator, MatchQuery
 
 from narravid import ledger
-from narravid.corpus.columns import from_table
+from narravid.corpus.columns import unpack
 from narravid.corpus.reader import Corpus
 from narravid.corpus.tables import SOURCES, is_among, store_errors
-from narravid.records import FeatureBlock, Halves, Stream
+from narravid.records import Halves, Stream
 from narravid.spans import rows_in
 from narravid.vectors import Vectors
 
 # A million vectors of width 768 take 500 MB.
 _MOST_ROWS_LOADED = 4_000_000
+
+# A block's first feature row, and its row id in the table.
+_Block = tuple[int, int]
 
 
 class Place(NamedTuple):
@@ -97,25 +100,26 @@ def rows_at(
             filter=is_among({place.video_id for place in places}),
             with_row_id=True,
         )
-        blocks: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        for row in listing.sort_by("first_row").to_pylist():
-            blocks[row["video_id"]].append((row["first_row"], row["_rowid"]))
+        blocks: dict[str, list[_Block]] = defaultdict(list)
+        for video_id, first_row, row_id in sorted(
+            _rows(listing, "video_id", "first_row", "_rowid")
+        ):
+            blocks[video_id].append((first_row, row_id))
         wanted = {
             place: _blocks_around(place, blocks[place.video_id], stream)
             for place in places
             if place.video_id in blocks
         }
-        if not (row_ids := sorted({row_id for ids in wanted.values() for row_id in ids})):
+        if not (row_ids := sorted({row_id for own in wanted.values() for _, row_id in own})):
             return {}
         found = table.to_table(
-            filter=f"_rowid IN ({', '.join(map(str, row_ids))})", with_row_id=True
+            ["rows"], filter=f"_rowid IN ({', '.join(map(str, row_ids))})", with_row_id=True
         )
-        fetched = (block for _, block in from_table(found, FeatureBlock))
-        by_row_id = dict(zip(found["_rowid"].to_pylist(), fetched, strict=True))
+        by_row_id = dict(zip(found["_rowid"].to_pylist(), unpack(found["rows"]), strict=True))
     result = {}
-    for place, ids in wanted.items():
-        first = by_row_id[ids[0]].first_row
-        rows = np.concatenate([by_row_id[row_id].rows for row_id in ids])
+    for place, own in wanted.items():
+        first, _ = own[0]
+        rows = np.concatenate([by_row_id[row_id] for _, row_id in own])
         span = rows_of(
             place.start, place.end, rate=stream.rows_per_second, row_count=first + len(rows)
         )
@@ -130,13 +134,17 @@ def source_facts(corpus: Corpus, video_ids: Collection[str], field: str) -> dict
 
 
 def _places(found: pa.Table, score: str) -> dict[Place, float]:
-    return {Place(*(row[f] for f in Place._fields)): row[score] for row in found.to_pylist()}
+    return {Place(*place): value for *place, value in _rows(found, *Place._fields, score)}
 
 
-def _blocks_around(place: Place, blocks: list[tuple[int, int]], stream: Stream) -> list[int]:
-    """The row ids of the (first row, row id) blocks that a place touches."""
+def _rows(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:
+    return zip(*(table[name].to_pylist() for name in columns), strict=True)
+
+
+def _blocks_around(place: Place, blocks: list[_Block], stream: Stream) -> list[_Block]:
+    """The blocks that a place touches."""
     first, last = (
         bisect_right(blocks, seconds * stream.rows_per_second, key=lambda block: block[0]) - 1
         for seconds in (place.start, place.end)
     )
-    return [row_id for _, row_id in blocks[first : last + 1]]
+    return blocks[first : last + 1]

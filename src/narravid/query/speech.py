@@ -12,8 +12,9 @@ _EVERY_WORD_WEIGHT = 0.04
 def speech_bonus(
     corpus: Corpus, query: str, count: int, *, within: str | None = None
 ) -> dict[Place, float]:
-    complete = matching_clips(corpus, query, count, every_word=True, within=within)
-    matches = matching_clips(corpus, query, count, every_word=False, within=within) | complete
+    matches = complete = matching_clips(corpus, query, count, every_word=True, within=within)
+    if len(complete) < count:
+        matches = matching_clips(corpus, query, count, every_word=False, within=within) | complete
     best = max(matches.values(), default=0.0) or 1.0
     return {
         place: _TEXT_RANK_WEIGHT * score / best + _EVERY_WORD_WEIGHT * (place in complete)
