@@ -27,7 +27,11 @@ _AMOUNT = re.compile(
     r"|once|twice|few|several|couple|little|until|every|overnight|(second|minute|hour|day)s?)\b",
     re.I,
 )
-_NO_AMOUNT_DOUBT = 0.25
+# "Who is lifting?" is about what goes on, and not about "lift your chest".
+_ASKS_ABOUT_SCENE = re.compile(
+    r"wh(o|at) (is|are) ((the|an?) \w+ |s?he |they )?\w+ing\b(?<!thing)", re.I
+)
+_DOUBT = 0.25
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,14 @@ def said_answers(
                 else _occurrences(answers, clip.text)
             ):
                 score = passage.trust * beliefs.overlap(offset + start, offset + end)
-                if _ASKS_AMOUNT.search(question) and not _AMOUNT.search(text):
-                    score *= _NO_AMOUNT_DOUBT
+                score *= _plausibility(question, text)
                 if score >= _LEAST_SCORE:
                     yield Found(text, score, clip.start, clip.end)
+
+
+def _plausibility(question: str, answer: str) -> float:
+    lacks_amount = _ASKS_AMOUNT.search(question) and not _AMOUNT.search(answer)
+    return _DOUBT if lacks_amount or _ASKS_ABOUT_SCENE.match(question) else 1.0
 
 
 def _best_words(

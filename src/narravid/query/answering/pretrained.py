@@ -40,6 +40,7 @@ _TOKEN_COST = 6.0
 _ECHO_COST = 5.0
 # The names say nothing of colours, so there the picture decides.
 _COLOUR_WEIGHT = 200.0
+_COLOURS_TRIED = 6
 # The language model takes the names for certain, though they are guesses.
 _TEMPERATURE = 1.6
 _ASKS_COLOUR = re.compile(r"colou?r (?:(?:is|are|was|were|of) )?(?:(?:the|an?) )?([^?]+)", re.I)
@@ -89,7 +90,7 @@ class _Ranker(Ranker):
         for own, question, scene in zip(scores, questions, scenes, strict=True):
             own -= _ECHO_COST * np.array([is_echo(answer, question) for answer in self._stems])
             if self._colours and scene.any() and (asked := _ASKS_COLOUR.search(question)):
-                own[list(self._colours)] += _COLOUR_WEIGHT * self._colour_fits(asked[1], scene)
+                self._tell_colours(own, asked[1], scene)
         return scores / _TEMPERATURE
 
     def support(self, question: str, rows: Halves, numbers: list[int]) -> Vectors:
@@ -104,10 +105,16 @@ class _Ranker(Ranker):
         sums = np.add.reduceat(by_word, self._word_counts.cumsum() - self._word_counts, axis=1)
         return np.asarray(sums / self._word_counts, np.float32)
 
-    def _colour_fits(self, thing: str, scene: Vectors) -> Vectors:
-        phrases = [f"{colour} {thing}" for colour in self._colours.values()]
+    def _tell_colours(self, scores: Vectors, thing: str, scene: Vectors) -> None:
+        """Each phrase takes time to encode, so only the likelier colours get one."""
+        hints = {
+            n: scores[n] + 2 * _PICTURE_WEIGHT * self._vectors[n] @ scene for n in self._colours
+        }
+        ranked = sorted(hints, key=lambda number: -hints[number])
+        phrases = [f"{self._colours[number]} {thing}" for number in ranked[:_COLOURS_TRIED]]
         fits = answer_vectors(self._answerer.streams[0], phrases) @ scene
-        return np.asarray(fits - fits.mean())
+        of_all = np.pad(fits, (0, len(ranked) - len(fits)), "minimum")
+        scores[ranked] += _COLOUR_WEIGHT * (of_all - fits.mean())
 
 
 def _telling_words(answer: str) -> list[str]:
