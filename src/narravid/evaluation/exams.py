@@ -92,7 +92,7 @@ def guess(
             while batch := list(islice(alike, _QUESTIONS_AT_ONCE)):
                 texts = [question.question for question, _ in batch]
                 videos = [rows[:0] if is_blind else rows for _, rows in batch]
-                scores = own(texts, videos) if own else np.empty((len(batch), 0))
+                scores = own(texts, videos) if own else np.empty((len(batch), 0), np.float32)
                 order = np.argsort(-finite(scores), kind="stable")[:, : TOPS["top10"]]
                 guesses += ([(offered or vocabulary)[n] for n in best] for best in order)
                 meter.advance(len(batch))

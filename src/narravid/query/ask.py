@@ -120,5 +120,5 @@ def _checked_span(span: Span | str | None, video: Video) -> Span:
 
 
 def _seconds(time: float | str) -> float:
-    parts = time.split(":") if isinstance(time, str) else [time]
+    parts = str(time).split(":")
     return sum(float(part) * 60.0**place for place, part in enumerate(reversed(parts)))

@@ -154,7 +154,11 @@ class Matching(VqaCourse):
         return 50 * float(1 + (logits[0] - logits[1:]).sign().mean())
 
 
-_COURSES = {"triplets": Pretraining, "questions": FineTuning, "narration": Matching}
+_COURSES: dict[str, type[VqaCourse]] = {
+    "triplets": Pretraining,
+    "questions": FineTuning,
+    "narration": Matching,
+}
 
 
 def vqa_course(corpus: Corpus, settings: VqaSettings, start: Path | None) -> VqaCourse:

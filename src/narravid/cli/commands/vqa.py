@@ -66,8 +66,15 @@ def evaluate_vqa(
     json: Json = False,
 ) -> None:
     """Accuracy of answers from the picture, beside what the question alone gives."""
-    options = {"against": against, "triplets": triplets, "pad_seconds": pad_seconds}
-    result = narravid.eval("vqa", corpus, model=model, split=split, **options)
+    result = narravid.eval(
+        "vqa",
+        corpus,
+        model=model,
+        split=split,
+        against=against,
+        triplets=triplets,
+        pad_seconds=pad_seconds,
+    )
     (print_json if json else _show)(result)
 
 

@@ -39,7 +39,7 @@ class Grid:
 
     def padded(self, tokens: Tensor) -> Tensor:
         cells = tokens.new_zeros(self._shape[0] * self._shape[1], *tokens.shape[1:])
-        return cells.index_copy_(0, self.cells, tokens).unflatten(0, self._shape)
+        return torch.unflatten(cells.index_copy_(0, self.cells, tokens), 0, self._shape)
 
 
 def layer_norm(width: int) -> nn.LayerNorm:

@@ -49,10 +49,10 @@ def seen_answers(
     chances = softmax(ranker([question], [rows[numbers]])[0])
     best = np.argsort(-chances, kind="stable")[:count].tolist()
     moments = (_moment(numbers, own) for own in ranker.support(question, rows[numbers], best).T)
-    return [
-        Found(answers[n], float(chances[n]), *np.clip(np.divide(moment, rate), *span).tolist())
-        for n, moment in zip(best, moments, strict=True)
-    ]
+    # A span in a video's last fraction of a second has no row of its own.
+    earliest = covered - 1 / rate if span[0] >= covered else span[0]
+    times = np.clip(np.divide(list(moments), rate), earliest, span[1]).tolist()
+    return [Found(answers[n], float(chances[n]), *own) for n, own in zip(best, times, strict=True)]
 
 
 def _worth_a_look(answerer: Answerer, question: str, rows: Halves) -> NDArray[np.int64]:

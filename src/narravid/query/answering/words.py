@@ -43,7 +43,8 @@ THINGS = _words(
     airplane, boat, bicycle, motorcycle, skateboard, wheel, engine, phone, computer, television,
     camera, microphone, video game, toy, doll, cards, money, guitar, piano, drums, violin, flute,
     ball, football, basketball, tennis, golf, barbell, dumbbells, kettlebell, bench, exercise mat,
-    treadmill, bandage, medicine, first aid kit, inhaler, syringe, blood, ambulance, gun, sword, map"""
+    treadmill, bandage, medicine, first aid kit, inhaler, syringe, blood, ambulance, gun, sword,
+    map"""
 )
 COLOURS = _words("black, white, grey, red, orange, yellow, green, blue, purple, pink, brown")
 NUMBERS = _words("one, two, three, four, five, six")
