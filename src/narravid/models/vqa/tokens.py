@@ -33,8 +33,8 @@ class Speller:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True
-        marks = [self._tokenizer.token_to_id(mark) for mark in ("[CLS]", "[SEP]", "[MASK]")]
-        if None in marks:
+        ids = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]", "[MASK]"))
+        if len(marks := [id for id in ids if id is not None]) < 3:
             raise ModelError(f"{checkpoint.name} does not have DistilBERT's special tokens")
         self._opening, self._closing, self._mask = marks
 
