@@ -1,5 +1,6 @@
 """HowTo100M's experiments, with the controls that the paper lacks."""
 
+from itertools import product
 from pathlib import Path
 
 from narravid.configuration import checked
@@ -55,27 +56,19 @@ def scale(request: Request) -> list[Variant]:
     with Corpus.open(request.corpus) as corpus:
         ids = EmbeddingCourse(corpus, settings, request.start).video_ids
         rank_of = {video.id: video.rank for video in corpus.videos()}
-    if not (ranks := [rank for id in ids if (rank := rank_of[id]) is not None]):
-        raise CorpusError(f"{request.corpus} has no search ranks: import HowTo100M's video list")
+    ranks = [rank for id in ids if (rank := rank_of[id]) is not None]
     limits = {sum(rank <= limit for rank in ranks): limit for limit in reversed(_RANKS)}
-    budgets: dict[str, dict[str, float]] = {
-        "equal epochs": {"steps": 0},
-        "equal updates": {"steps": Schedule(settings, ids).steps},
-    }
-    return [
-        Variant(
-            f"{size:,} {draw}, {budget}",
-            [Phase(request.corpus, chosen | steps)],
-            f"{draw}, {budget}",
-        )
-        for budget, steps in budgets.items()
-        for size, limit in limits.items()
-        if size
-        for draw, chosen in {
-            "by rank": {"max_rank": limit},
-            "at random": {"data_share": size / len(ids)},
-        }.items()
-    ]
+    limits.pop(0, None)
+    if not limits:
+        raise CorpusError(f"{request.corpus} has no search ranks: import HowTo100M's video list")
+    budgets = {"equal epochs": 0, "equal updates": Schedule(settings, ids).steps}
+    variants = []
+    for (budget, steps), (size, limit) in product(budgets.items(), limits.items()):
+        draws = {"by rank": ("max_rank", limit), "at random": ("data_share", size / len(ids))}
+        for draw, (setting, value) in draws.items():
+            phase = Phase(request.corpus, {setting: value, "steps": steps})
+            variants.append(Variant(f"{size:,} {draw}, {budget}", [phase], f"{draw}, {budget}"))
+    return variants
 
 
 def shares(request: Request) -> list[Variant]:

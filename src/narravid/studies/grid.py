@@ -77,7 +77,7 @@ class Grid:
         log.info("%s, seed %d", variant.label, seed)
         model = self.request.start
         for phase in variant.phases:
-            settings = self.request.settings | {**phase.settings, "seed": seed}
+            settings: dict[str, Any] = self.request.settings | {**phase.settings, "seed": seed}
             # Variants that begin alike share their first models.
             recipe = asdict(checked(KINDS[self.study.kind].settings, settings))
             name = digest(str(phase.corpus.resolve()), recipe, model and model_digest(model))
