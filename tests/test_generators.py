@@ -57,6 +57,12 @@ def test_recipe_covers_the_settings_that_the_generator_uses(generator, expected)
     assert generator in recipe
 
 
+def test_triplets_from_earlier_rules_are_out_of_date(monkeypatch):
+    present = generator_recipe(settings := Settings(generator="rules"))
+    monkeypatch.setattr(rules, "EDITION", rules.EDITION - 1)
+    assert generator_recipe(settings) != present
+
+
 class TestPaper:
     LESSONS = (
         (f"extract answers: <hl> {POUR} <hl>", "water <sep> tea <sep> red mug <sep> Pour"),

@@ -8,10 +8,9 @@ from narravid.models.checkpoints import identity
 from narravid.models.hardware import Hardware
 from narravid.models.reader import reader
 from narravid.models.seq2seq import text_to_text
-from narravid.questions.generators import Generator
+from narravid.questions.generators import Generator, rules
 from narravid.questions.generators.local import LocalGenerator
 from narravid.questions.generators.paper import PaperGenerator
-from narravid.questions.generators.rules import RuleGenerator
 from narravid.questions.generators.server import ServerGenerator
 from narravid.questions.triplets import make_triplets
 from narravid.records import Triplet
@@ -42,7 +41,7 @@ def generator_recipe(settings: Settings) -> list[object]:
             extractor = settings.answer_model
             return ["paper", identity(extractor), identity(writer), settings.question_beams]
         case "rules":
-            return ["rules", limit]
+            return ["rules", rules.EDITION, limit]
         case "server":
             # The name is the server's own, even if it looks like a folder here.
             return ["server", writer, limit]
@@ -59,7 +58,7 @@ def _generator(settings: Settings, options: RunOptions, hardware: Hardware) -> G
             writer = text_to_text(settings.question_model, hardware)
             return PaperGenerator(extractor, writer, settings.question_beams)
         case "rules":
-            return RuleGenerator(chooser, limit)
+            return rules.RuleGenerator(chooser, limit)
         case "server":
             return ServerGenerator(chooser, _server(settings, options), limit)
 

@@ -13,6 +13,9 @@ from narravid.questions import english
 from narravid.questions.answers import Answer, choose_answers, is_content
 from narravid.questions.generators import Draft, drafts_for
 
+# Raised whenever the rules come to ask other questions, so that a build writes its triplets anew.
+EDITION = 2
+
 _ARTICLES = english.DETERMINERS | english.DEMONSTRATIVES
 _FINITE = frozenset({"is", "are", "was", "were", "can", "will", "should", "must"})
 _SECOND_PERSON = {"my": "your", "our": "your"}
