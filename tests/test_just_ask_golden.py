@@ -45,7 +45,7 @@ class TestFusion:
     @pytest.fixture(scope="class")
     @staticmethod
     def fusion():
-        text = TextDesign(Checkpoint("", ""), Sizes(6, 0, 0, 0), words=7, positions=0)
+        text = TextDesign(Checkpoint("", ""), Sizes(6, 1, 1, 1), words=7, positions=0)
         fusion = Fusion(Design(text, Sizes(8, 12, 2, 2), question_slots=5, video_slots=4), 5)
         state = {key: torch.tensor(v) for key, v in TestFusion.CASE["state_dict"].items()}
         table = "position.position_embeddings.weight"

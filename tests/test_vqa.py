@@ -3,7 +3,9 @@
 import csv
 import json
 import pickle
+import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from test_embedding import import_rows, output_of
 import narravid
 from narravid.errors import CorpusError, ModelError, UsageError
 from narravid.evaluation import exams
+from narravid.query.answering.vocabulary import firsts
 from narravid.studies.grid import Request
 from narravid.studies.rebuilding import rebuilt
 from narravid.training.vqa import vqa_course
@@ -243,6 +246,14 @@ class TestAsk:
             "d": (6, 9),
         }
 
+    def test_every_offered_answer_is_ranked(self, silent, model):
+        offered = ["b", "a b", "the b", "c"]
+        found = narravid.ask(silent, "clip", QUESTION, model=model, answers=offered)
+        assert sorted(answer.answer for answer in found) == sorted(offered)
+
+    def test_answers_that_differ_by_an_article_do_not_use_up_the_places(self):
+        assert firsts(["a bowl", "The bowl.", "pan", "pot"], 2, are_offered=False) == [0, 2]
+
     @pytest.mark.parametrize("span", [(3.2, 6), "3.2-6", "0:03.2 – 0:06"])
     def test_a_span_is_all_that_is_looked_at(self, silent, model, span):
         (best,) = narravid.ask(
@@ -286,6 +297,33 @@ def test_what_cannot_be_trained_or_loaded_is_named(benchmark, model, small, tiny
     (shutil.copytree(model, tmp_path / "cut") / "model.safetensors").write_bytes(b"cut")
     with pytest.raises(ModelError, match="damaged"):
         score(benchmark, tmp_path / "cut")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"heads": 8', '"heads": 7', "does not suit 7 heads"),
+        ('"dropout": 0.1', '"dropout": 3', "damaged"),
+        ('"video_slots": 8', '"video_slots": 1000000000000', "damaged"),
+        ('"revision": "(?!")', '"revision": "other', "has changed since"),
+    ],
+)
+def test_a_card_that_no_longer_fits_is_refused(benchmark, model, tmp_path, old, new, message):
+    card = shutil.copytree(model, tmp_path / "model") / "model.json"
+    card.write_text(re.sub(old, new, card.read_text()))
+    with pytest.raises(ModelError, match=message):
+        score(benchmark, card.parent)
+
+
+def test_the_picture_filter_does_not_choose_the_test(narrated, model, monkeypatch):
+    stored = narravid.Corpus.triplets
+
+    def filtered(*arguments, **options):
+        for triplet in stored(*arguments, **options):
+            yield replace(triplet, rejection="answer_not_visible" if triplet.start else None)
+
+    monkeypatch.setattr(narravid.Corpus, "triplets", filtered)
+    assert score(narrated, model).questions == 4 * score(narrated, model, triplets="kept").questions
 
 
 def test_the_commands(benchmark, model, qa_t, small, tmp_path, capsys):

@@ -76,10 +76,13 @@ def evaluate_vqa(
     split: str,
     progress: bool,
     against: PathLike | None = None,
-    triplets: Passing = "kept",
+    triplets: Passing = "before-picture",
     pad_seconds: int = 0,
 ) -> VqaResult:
-    """`pad_seconds` cuts each video to that length or adds rows of zeros, as the authors did."""
+    """`triplets` come before the picture filter, which keeps just those that favour seeing.
+
+    `pad_seconds` cuts each video to that length or adds rows of zeros, as the authors did.
+    """
     refuse_unknown("choice of triplets", [triplets], get_args(Passing))
     if not 0 <= pad_seconds <= MAX_VIDEO_SECONDS:
         raise UsageError(f"pad_seconds must be from 0 to {MAX_VIDEO_SECONDS:,}, not {pad_seconds}")

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from narravid.corpus import Corpus
-from narravid.corpus.annotations import plain_answer
 from narravid.errors import CorpusError, UsageError
 from narravid.files import PathLike
 from narravid.limits import MAX_HITS
 from narravid.query.answering.answerer import open_answerer
 from narravid.query.answering.looking import seen_answers
 from narravid.query.answering.narration import said_answers
+from narravid.query.answering.vocabulary import firsts, normal
 from narravid.query.naming import find_video
 from narravid.query.wording import checked_text
 from narravid.records import Clip, Video
@@ -78,7 +78,9 @@ def ask(
         for own in said
     )
     from_picture = (Answer(own.text, left * own.score, *own[2:], "picture") for own in seen)
-    return _merged([*from_speech, *from_picture])[:k]
+    # An answer that is found several times stands where it did best.
+    ranked = sorted([*from_speech, *from_picture], key=lambda own: -own.score)
+    return [ranked[n] for n in firsts((own.answer for own in ranked), k, are_offered=bool(offered))]
 
 
 def _narration(corpus: Corpus, video: Video, span: Span) -> list[Clip]:
@@ -88,20 +90,12 @@ def _narration(corpus: Corpus, video: Video, span: Span) -> list[Clip]:
     return [c for c in corpus.clips([video.id]) if c.start < span[1] and span[0] < c.end]
 
 
-def _merged(answers: Iterable[Answer]) -> list[Answer]:
-    """Best first. An answer that is found several times stands where it did best."""
-    best: dict[str, Answer] = {}
-    for answer in sorted(answers, key=lambda answer: -answer.score):
-        best.setdefault(plain_answer(answer.answer), answer)
-    return list(best.values())
-
-
 def _checked_answers(answers: Iterable[str]) -> tuple[str, ...]:
     given = [answers] if isinstance(answers, str) else list(answers)
     if not 1 <= len(given) <= MAX_HITS:
         raise UsageError(f"give from 1 to {MAX_HITS:,} answers, not {len(given):,}")
     texts = [checked_text(answer, "an answer") for answer in given]
-    return tuple({text.lower(): text for text in texts}.values())
+    return tuple({normal(text): text for text in texts}.values())
 
 
 def _checked_span(span: Span | str | None, video: Video) -> Span:

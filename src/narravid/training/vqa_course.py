@@ -91,8 +91,7 @@ class VqaCourse(Course[Batch]):
         ids = [*self.video_ids, *self.held_out_ids]
         self.counts = Counter()
         with Meter("Examples", len(ids), "videos", is_shown=shows_progress) as meter:
-            for first in range(0, len(ids), _VIDEOS_AT_ONCE):
-                group = ids[first : first + _VIDEOS_AT_ONCE]
+            for group in self.corpus.groups(ids, size=_VIDEOS_AT_ONCE):
                 self.counts.update(example.video_id for example in self.examples(group))
                 meter.advance(len(group))
         train = [id for id in self.video_ids if id in self.counts]

@@ -59,7 +59,7 @@ def evaluate_vqa(
     split: Split = "test",
     triplets: Annotated[
         Passing, Parameter(help="Which generated triplets to score, where there is no benchmark.")
-    ] = "kept",
+    ] = "before-picture",
     pad_seconds: Annotated[
         int, Parameter(help="Cut or pad videos to this, as Just Ask's ActivityNet-QA does to 120.")
     ] = 0,

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
 from narravid.errors import ModelError
+from narravid.models.checkpoints import find_checkpoint, is_folder
 from narravid.models.saved import Card, Features, design_of, load_weights, read_card
 from narravid.models.vqa.design import Design, Sizes
 from narravid.models.vqa.network import Encode, VqaT
@@ -51,7 +52,12 @@ def read_blueprint(path: Path) -> Blueprint:
     if path.is_file():
         return _authors_blueprint(path)
     card = read_card(path, "vqa")
-    return Blueprint(card.features, design_of(card, Design), lambda new: load_weights(path, new))
+    design = design_of(card, Design)
+    name, revision = astuple(design.text.checkpoint)
+    # A frozen DistilBERT is only named. The Hub keeps each revision, but a folder may change.
+    if design.text.is_frozen and is_folder(name) and find_checkpoint(name).revision != revision:
+        raise ModelError(f"{name} has changed since {path} was trained over it")
+    return Blueprint(card.features, design, lambda new: load_weights(path, new))
 
 
 def _add_pretrained_text(network: VqaT) -> None:
@@ -67,16 +73,17 @@ def copy_question_encoder(network: VqaT) -> None:
 
 def _authors_blueprint(path: Path) -> Blueprint:
     state = {_our_name(key): tensor for key, tensor in load_state(path).items()}
+    layers = len({key.split(".")[3] for key in state if key.startswith("fusion.mmt.layer.")})
     try:
         width, video_width = state["fusion.linear_video.weight"].shape
         hidden = len(state["fusion.mmt.layer.0.ffn.lin1.weight"])
+        sizes = Sizes(width, hidden, layers, _AUTHORS_HEADS)
         slots = len(state["fusion.position.position_embeddings.weight"])
     except (KeyError, TypeError, ValueError) as error:
         raise ModelError(f"{path} is not one of Just Ask's VQA-T checkpoints") from error
-    layers = len({key.split(".")[3] for key in state if key.startswith("fusion.mmt.layer.")})
     design = Design(
         describe_text_model(DISTILBERT, is_frozen=False),
-        Sizes(width, hidden, layers, _AUTHORS_HEADS),
+        sizes,
         _AUTHORS_QUESTION_SLOTS,
         slots - _AUTHORS_QUESTION_SLOTS,
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from narravid.corpus import Corpus
 from narravid.query.answering.answerer import Answerer, Found, Ranker
 from narravid.query.answering.rows import joined, spread
-from narravid.query.answering.vocabulary import sample_of, triplets_of, vocabulary_of
+from narravid.query.answering.vocabulary import firsts, sample_of, triplets_of, vocabulary_of
 from narravid.query.features import whole_videos
 from narravid.query.spaces import encode_texts
 from narravid.records import Halves
@@ -33,7 +33,7 @@ def seen_answers(
     video_id: str,
     question: str,
     span: Span,
-    answers: tuple[str, ...] | None,
+    offered: tuple[str, ...] | None,
     count: int,
 ) -> list[Found]:
     """The best `count`, with their chances among all. There are none where features lack."""
@@ -44,10 +44,11 @@ def seen_answers(
         return []
     inside = rows_in(span[0], min(span[1], covered + 1), rate=rate, row_count=len(rows))
     numbers = inside.start + _worth_a_look(answerer, question, rows[inside.start : inside.stop])
-    answers = answers or answerer.default_answers(_corpus_answers(corpus))
+    answers = offered or answerer.default_answers(_corpus_answers(corpus))
     ranker = _ranker(answerer, answers)
     chances = softmax(ranker([question], [rows[numbers]])[0])
-    best = np.argsort(-chances, kind="stable")[:count].tolist()
+    order = np.argsort(-chances, kind="stable")
+    best = order[firsts((answers[n] for n in order), count, are_offered=bool(offered))].tolist()
     moments = (_moment(numbers, own) for own in ranker.support(question, rows[numbers], best).T)
     # A span in a video's last fraction of a second has no row of its own.
     earliest = covered - 1 / rate if span[0] >= covered else span[0]

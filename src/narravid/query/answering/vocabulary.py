@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from narravid.corpus import Corpus
+from narravid.corpus.annotations import plain_answer
 from narravid.query.answering.rows import spread
 from narravid.records import Triplet
 from narravid.settings import Passing
@@ -17,6 +18,19 @@ _PICTURE_REJECTIONS = ("answer_not_visible", "not_looked_at_yet")
 def normal(answer: str) -> str:
     """No model here can tell answers apart by their case or spacing."""
     return " ".join(answer.lower().split())
+
+
+def firsts(answers: Iterable[str], count: int, *, are_offered: bool) -> list[int]:
+    """The places of the first `count` that differ.
+
+    "A bowl" and "the bowl" are one, unless the user offered both.
+    """
+    places: dict[str, int] = {}
+    for place, answer in enumerate(answers):
+        places.setdefault(answer if are_offered else plain_answer(answer), place)
+        if len(places) == count:
+            break
+    return list(places.values())
 
 
 def given_answers(question: Triplet) -> list[str]:
