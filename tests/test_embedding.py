@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 from pytest import approx
+from requesting import fetch
 from safetensors.numpy import load_file
 from support import command, videos_of
 from test_howto100m_golden import GOLDEN
@@ -21,6 +22,7 @@ from narravid.query.spaces import open_space
 from narravid.training.embedding import EmbeddingCourse
 from narravid.training.schedule import Schedule
 from narravid.training.settings import EmbeddingSettings
+from narravid.web.server import serving
 
 pytestmark = pytest.mark.xdist_group("embedding")
 
@@ -102,6 +104,15 @@ def test_each_loss_teaches_the_papers_network_what_words_look_like(world, paper,
     for word in WORDS[:4]:
         (hit,) = narravid.search(world / "corpus", word, by="picture", model=tmp_path, k=1)
         assert hit.text == word
+
+
+def test_a_server_searches_and_places_steps_with_a_model(world, model):
+    steps = said_in(world, "video000001")
+    with serving(world / "corpus", model=model) as address:
+        hits = fetch(address, "/api/search?q=c&by=picture&limit=1").body["items"]
+        placed = fetch(address, "/api/videos/video000001/locate", {"steps": steps, "by": "picture"})
+    assert hits[0]["text"] == "c"
+    assert [hit["start"] // SECONDS for hit in placed.body] == list(range(LINES))
 
 
 def test_a_model_is_a_folder_that_says_what_it_reads(model):

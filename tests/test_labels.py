@@ -1,5 +1,6 @@
 import csv
 import shutil
+import sqlite3
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -67,6 +68,15 @@ def test_a_sample_of_triplets_holds_what_only_the_threshold_rejects(corpus):
     }
 
 
+def test_a_video_that_cannot_be_watched_takes_no_place_in_a_sample(corpus):
+    with CorpusWriter.open(corpus.folder) as writer:
+        for id in "abc":
+            store(writer, id, ledger.MEDIA, [])
+        writer.commit()
+    audit = draw_audit(Corpus(corpus.folder), "visibility", size=10)
+    assert [subject.video_id for subject in audit.scores] == ["d"] * 10
+
+
 def test_findings_come_from_the_majority_of_each_persons_last_verdict(corpus):
     audit, labels = draw_audit(corpus, "visibility", size=80), corpus.labels
     for position, score in enumerate(audit.scores.values()):
@@ -106,6 +116,20 @@ def test_many_people_can_give_a_corpus_its_first_labels_at_once(tmp_path):
     assert set(LabelStore(tmp_path).labels("skip")) == set(labels)
 
 
+def test_a_full_disk_is_named_and_costs_no_earlier_label(tmp_path, monkeypatch):
+    labels, connect = LabelStore(tmp_path), sqlite3.connect
+    labels.put(first := Label("skip", Subject("a", "a", 0, 7), "ann"))
+
+    def without_room(*arguments, **options):
+        (database := connect(*arguments, **options)).execute("PRAGMA max_page_count = 1")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", without_room)
+    with pytest.raises(narravid.CorpusError, match="disk is full"):
+        labels.put(Label("skip", Subject("b", "b", 0, 7), "bo", "long " * 2000))
+    assert labels.labels("skip") == [first]
+
+
 def test_reading_makes_no_label_file_and_a_damaged_one_is_named(corpus):
     assert list(corpus.questions()) == []
     assert not (corpus.folder / LABELS).exists()
@@ -128,15 +152,27 @@ def test_clips_are_offered_from_the_test_split_first_and_never_twice(corpus):
 
 def test_a_question_goes_to_five_different_people(corpus):
     ask(corpus, ["egg"])
-    assert annotating.next_question(corpus, "Author") is None
+    assert annotating.next_question(corpus, "Author", {}) is None
     for name in "wxyz":
         assert list(corpus.questions()) == []
-        question = annotating.next_question(corpus, name)
+        question = annotating.next_question(corpus, name, {})
         annotating.add_answer(corpus, question, name, Reply("rice", "sure"))
         annotating.add_answer(corpus, question, name, Reply("egg", "sure"))
-        assert annotating.next_question(corpus, name) is None
-    assert annotating.next_question(corpus, "sixth") is None
+        assert annotating.next_question(corpus, name, {}) is None
+    assert annotating.next_question(corpus, "sixth", {}) is None
     assert [question.answers for question in corpus.questions()] == [("egg",) * 5]
+
+
+def test_people_who_answer_at_once_waste_no_answer_and_wait_for_nobody(corpus):
+    for given in (1, 3, 2):
+        ask(corpus, ["egg"] * given)
+    in_hand = {}
+    offers = {name: annotating.next_question(corpus, name, in_hand) for name in "abcdefghi"}
+    assert annotating.next_question(corpus, "A", in_hand) == offers["a"]
+    assert annotating.next_question(corpus, "tenth", in_hand) is not None
+    for name, question in offers.items():
+        annotating.add_answer(corpus, question, name, Reply("egg", "sure"))
+    assert len(list(corpus.questions())) == 3
 
 
 def test_finished_questions_are_a_benchmark_without_those_that_ivqa_drops(corpus, tmp_path):

@@ -8,9 +8,8 @@ import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from http.client import HTTPConnection
 from pathlib import Path
-from types import SimpleNamespace
+from unittest.mock import Mock
 from urllib.parse import quote, urlsplit
 
 import numpy as np
@@ -19,6 +18,7 @@ from conftest import AWKWARD
 from made_up import store, write_corpus
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
+from requesting import fetch
 from support import write_srt
 from synthetic import at, clock, colour_at, numbering, read_video, tone, write_video
 
@@ -26,7 +26,7 @@ import narravid
 from narravid import ledger
 from narravid.cli import main
 from narravid.corpus import CorpusWriter
-from narravid.corpus.labels import LabelStore
+from narravid.corpus.labels import LabelStore, Subject
 from narravid.media import SAMPLE_RATE, probe, read_audio
 from narravid.media.viewing import browser_type, write_part
 from narravid.records import Sighting, Triplet
@@ -79,23 +79,6 @@ def address(corpus):
         yield address
 
 
-def fetch(address, path, body=None, method=None, **headers):
-    connection = HTTPConnection(urlsplit(address).netloc)
-    headers = {name.replace("_", "-"): value for name, value in headers.items()}
-    if body is not None:
-        body, headers["Content-Type"] = json.dumps(body), "application/json"
-    connection.request(method or ("POST" if body else "GET"), path, body, headers)
-    response = connection.getresponse()
-    content = response.read()
-    connection.close()
-    is_json = response.headers["Content-Type"] == "application/json" and content
-    return SimpleNamespace(
-        status=response.status,
-        headers=response.headers,
-        body=json.loads(content) if is_json else content,
-    )
-
-
 def spans(hits):
     return [(hit["video_id"], hit["start"]) for hit in hits]
 
@@ -128,6 +111,8 @@ def test_twenty_clients_at_once_get_what_each_would_alone(address):
         ("/api/videos/lesson.srt/file", None, 404, "no video"),
         ("/api/videos/zero_bytes/file", None, 404, "could not be read"),
         ("/api/videos/old/parts/3", None, 404, "parts are 0 to 2"),
+        ("/api/videos/lesson/playback?footage=other", None, 409, "another video"),
+        ("/api/videos/lesson/locate", {"steps": [1]}, 400, "steps: "),
         ("/api/videos/lesson/locate", {"steps": []}, 400, "from 1 to 1,000 steps"),
         ("/api/audits", {"kind": "visibility", "seed": -1}, 400, "seed from 0"),
         (f"/api/audits/{10**30}", None, 404, "no audit"),
@@ -138,6 +123,13 @@ def test_a_bad_request_is_told_why(address, path, body, status, reason):
     response = fetch(address, path, body)
     assert response.status == status
     assert reason in response.body["detail"]
+
+
+def test_a_full_disk_is_named(address, monkeypatch):
+    monkeypatch.setattr(narravid, "locate", Mock(side_effect=OSError(28, "No space left")))
+    response = fetch(address, "/api/videos/lesson/locate", {"steps": ["chop"]})
+    assert response.status == 409
+    assert "No space left" in response.body["detail"]
 
 
 def test_the_api_describes_itself_and_the_manual_lists_it(address):
@@ -253,6 +245,13 @@ def test_a_server_follows_commits_and_lets_old_versions_go(tmp_path):
         assert len(list((tmp_path / "tables/sources.lance/_versions").glob("*.manifest"))) == 1
         assert fetch(address, "/api/videos/a").status == 404
         assert fetch(address, "/api/videos/b/clips").body["total"] == 20
+
+
+@pytest.mark.parametrize("option", ["--model", "--vqa-model"])
+def test_a_wrong_model_is_refused_at_the_start(corpus, tmp_path, capsys, option):
+    with pytest.raises(SystemExit, match="1"):
+        main(["serve", str(corpus), "--port", "0", option, str(tmp_path)])
+    assert tmp_path.name in capsys.readouterr().err.replace("\n", "")
 
 
 def test_a_port_in_use_is_named(corpus, capsys):
@@ -429,7 +428,7 @@ def test_an_audit_by_keyboard(page, address, corpus):
         for number, key in enumerate(keys, 1):
             expect(page.get_by_text(f"Item {number} of 3")).to_be_visible()
             expect(page.locator("[aria-pressed=true]")).to_have_count(0)
-            page.keyboard.press(key)
+            page.get_by_label("Position").press(key)
         expect(page.locator(".intervals")).to_contain_text("Visible")
         figures = page.locator(".figure strong").all_inner_texts()
         page.get_by_role("link", name="Rate").press("Enter")
@@ -437,10 +436,19 @@ def test_an_audit_by_keyboard(page, address, corpus):
     assert len(LabelStore(corpus).labels("visibility")) == 6
 
 
+def test_an_item_whose_video_was_replaced_does_not_play(page, address, corpus):
+    audit = LabelStore(corpus).add_audit("triplets", 0, False, {Subject("lesson", "old", 1, 4): 1})
+    page.goto(f"{address}audits/{audit.id}")
+    sign_in(page, "Cy")
+    expect(page.get_by_role("alert")).to_contain_text("Another video has taken")
+
+
 def test_five_people_annotate_a_clip(page, address, corpus):
     page.goto(f"{address}annotate")
     sign_in(page, "Author")
     expect(page.get_by_label("Your question")).to_be_focused()
+    expect(page.locator("video")).to_have_attribute("src", re.compile("/api/"))
+    expect(page.get_by_role("button", name="Unmute")).to_have_count(0)
     page.keyboard.type("What colour is the box?")
     page.keyboard.press("Tab")
     page.keyboard.type("as white as fresh snow\n")
@@ -466,5 +474,7 @@ def test_empty_and_failed_views_say_what_to_do(page, tmp_path):
     with serving(write_corpus(tmp_path, {})) as address:
         page.goto(address)
         expect(page.locator("main")).to_contain_text("narravid build")
+        page.goto(f"{address}videos/cut%E2%80")
+        expect(page.get_by_role("alert")).to_be_visible()
     page.get_by_role("link", name="Overview").press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("Check that narravid serve is still running")

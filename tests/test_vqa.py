@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 from pytest import approx
+from requesting import fetch
 from safetensors.numpy import load_file
 from test_embedding import import_rows, output_of
 
@@ -22,6 +23,7 @@ from narravid.studies.grid import Request
 from narravid.studies.rebuilding import rebuilt
 from narravid.training.vqa import vqa_course
 from narravid.training.vqa_settings import VqaSettings
+from narravid.web.server import serving
 
 pytestmark = pytest.mark.xdist_group("vqa")
 
@@ -237,6 +239,11 @@ class TestAsk:
         assert (found[0].answer, found[0].source) == ("d", "picture")
         assert {answer.answer for answer in found} == {*THINGS, "z"}
         assert sum(answer.score for answer in found) == approx(1, abs=1e-5)
+
+    def test_a_server_answers_with_it(self, benchmark, model):
+        with serving(benchmark, vqa_model=model) as address:
+            found = fetch(address, "/api/videos/vid32/ask", {"question": QUESTION}).body
+        assert found[0]["answer"] == "d"
 
     def test_each_answer_comes_with_the_moment_that_shows_it(self, silent, model):
         found = narravid.ask(silent, "clip", QUESTION, model=model, answers=["B", "c", "d", "b"])

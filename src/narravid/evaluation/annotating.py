@@ -1,14 +1,21 @@
 """Making a benchmark by iVQA's protocol: what each person is offered, and what they may give."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from narravid.corpus import Corpus
-from narravid.corpus.annotations import plain_answer, read_annotations
+from narravid.corpus.annotations import (
+    ANSWERS_PER_QUESTION,
+    Annotation,
+    plain_answer,
+    read_annotations,
+)
 from narravid.corpus.labels import Confidence, Label, Subject, rater_named
 from narravid.errors import UsageError
+from narravid.evaluation.audit_samples import can_be_labelled
 from narravid.filtering import SPLITS
 from narravid.query.wording import checked_text
 from narravid.records import Video
@@ -24,11 +31,25 @@ class Reply:
     needs_no_video: bool = False
 
 
-def next_question(corpus: Corpus, rater: str) -> Subject | None:
-    """An open question that this person has not met: the one that is nearest to being finished."""
-    met = _met_by(corpus, rater)
+def next_question(corpus: Corpus, rater: str, in_hand: dict[str, Subject]) -> Subject | None:
+    """An open question that this person has not met: the one that is nearest to being finished.
+
+    `in_hand` keeps each person's last offer. A question that enough others are answering comes
+    last, since a sixth answer is wasted. It does come, since they may have left.
+    """
+    name, met = rater_named(rater), _met_by(corpus, rater)
     waiting = [a for a in corpus.annotations() if a.stage == "open" and a.subject not in met]
-    return max(waiting, key=lambda annotation: len(annotation.answers)).subject if waiting else None
+    in_hand.pop(name, None)
+    coming = Counter(in_hand.copy().values())
+
+    def need(annotation: Annotation) -> tuple[bool, int]:
+        given = len(annotation.answers)
+        return given + coming[annotation.subject] < ANSWERS_PER_QUESTION, given
+
+    if not waiting:
+        return None
+    in_hand[name] = question = max(waiting, key=need).subject
+    return question
 
 
 def next_clip(corpus: Corpus, videos: Sequence[Video], rater: str) -> Subject | None:
@@ -36,7 +57,9 @@ def next_clip(corpus: Corpus, videos: Sequence[Video], rater: str) -> Subject | 
     asked = [annotation.subject for annotation in corpus.annotations()]
     taken = {(s.video_id, s.start) for s in chain(asked, _met_by(corpus, rater))}
     for split in SPLITS:
-        usable = [v for v in videos if v.split == split and _is_usable(v)]
+        usable = [
+            v for v in videos if v.split == split and can_be_labelled(v) and not v.duplicate_of
+        ]
         # Each person has an order of their own, so that two are seldom offered one clip.
         random.Random(rater_named(rater)).shuffle(usable)
         for id, start, end in _in_turns(usable):
@@ -80,10 +103,6 @@ def _answer(question: Subject, rater: str, reply: Reply) -> Label:
 def _met_by(corpus: Corpus, rater: str) -> set[Subject]:
     name = rater_named(rater)
     return {met.subject for met in corpus.labels.labels("answer", "skip") if met.rater == name}
-
-
-def _is_usable(video: Video) -> bool:
-    return bool(video.path) and not (video.excluded or video.duplicate_of)
 
 
 def _in_turns(videos: Sequence[Video]) -> Iterator[tuple[str, float, float]]:

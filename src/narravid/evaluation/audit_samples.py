@@ -13,7 +13,7 @@ from narravid.corpus import Corpus
 from narravid.corpus.labels import Audit, AuditKind, Subject
 from narravid.corpus.verdicts import clip_verdicts, triplet_verdicts
 from narravid.errors import CorpusError, UsageError
-from narravid.records import Clip, Triplet
+from narravid.records import Clip, Triplet, Video
 
 MAX_SAMPLE = 2_000
 
@@ -24,13 +24,13 @@ _UNDER_THE_THRESHOLD = ["not_visible", "answer_not_visible"]
 def draw_audit(
     corpus: Corpus, kind: AuditKind, *, size: int, seed: int = 0, kept_only: bool = False
 ) -> Audit:
-    """A uniform sample of the clips or triplets of videos that have a file and are not excluded.
+    """A uniform sample of the clips or triplets of the videos that can be labelled.
 
     A larger sample with the same seed begins with the smaller one, and shares its labels.
     """
     if not 1 <= size <= MAX_SAMPLE or not 0 <= seed < 2**63:
         raise UsageError(f"a sample has from 1 to {MAX_SAMPLE:,} items, and a seed from 0 up")
-    ids = [video.id for video in corpus.videos() if video.path and not video.excluded]
+    ids = [video.id for video in corpus.videos() if can_be_labelled(video)]
     verdicts = (clip_verdicts if kind == "visibility" else triplet_verdicts)(corpus, ids)
     allowed = pa.array([None, *([] if kept_only else _UNDER_THE_THRESHOLD)], pa.string())
     eligible = (table.filter(pc.is_in(table["rejection"], allowed)) for table in verdicts)
@@ -38,16 +38,15 @@ def draw_audit(
         records = "clips" if kind == "visibility" else "triplets"
         raise CorpusError(f"{corpus.folder} has no such {records} in videos that can be watched")
     scores = _subjects(corpus, kind, drawn)
-    for id in corpus.labels.audit_ids():
-        known = corpus.labels.audit(id)
-        if (known.kind, known.seed, known.kept_only, known.scores) == (
-            kind,
-            seed,
-            kept_only,
-            scores,
-        ):
+    for known in map(corpus.labels.audit, corpus.labels.audit_ids()):
+        if known == Audit(known.id, kind, seed, kept_only, scores):
             return known
     return corpus.labels.add_audit(kind, seed, kept_only, scores)
+
+
+def can_be_labelled(video: Video) -> bool:
+    """Imported captions may belong to a file that no build has opened, and that cannot play."""
+    return bool(video.path and video.width) and not video.excluded
 
 
 def _draw(tables: Iterable[pa.Table], size: int, seed: int) -> list[tuple[str, int]]:
@@ -77,7 +76,7 @@ def _subjects(
         for ordinal, record in enumerate(own)
         if (video_id, ordinal) in wanted
     }
-    return dict(found[key] for key in drawn if key in found)
+    return dict(found[key] for key in drawn)
 
 
 def _scored(record: Clip | Triplet, footage: str) -> tuple[Subject, float | None]:

@@ -21,7 +21,7 @@ _VIEWS = (
     *("/", "/videos", "/videos/{id}", "/overview"),
     *("/audits", "/audits/{id}", "/audits/{id}/findings", "/annotate"),
 )
-_STATUSES = {UsageError: 400, InputError: 422, ModelError: 503}
+_STATUSES: dict[type, int] = {UsageError: 400, InputError: 422, ModelError: 503}
 
 # Windows's registry may call it plain text, which a browser refuses to run.
 mimetypes.add_type("text/javascript", ".js")
@@ -36,7 +36,11 @@ def create_app(site: Site, access: Access) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
-        exception_handlers={NarravidError: _failure, RequestValidationError: _bad_request},
+        exception_handlers={
+            NarravidError: _failure,
+            OSError: _failure,
+            RequestValidationError: _bad_request,
+        },
     )
     app.state.site = site
     for routes in (search, videos, media, overview, audits, annotation):
@@ -51,10 +55,12 @@ async def _page() -> FileResponse:
     return FileResponse(_STATIC / "index.html")
 
 
-async def _failure(request: Request, error: NarravidError) -> JSONResponse:
+async def _failure(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": printable(error)}, _STATUSES.get(type(error), 409))
 
 
 async def _bad_request(request: Request, error: RequestValidationError) -> JSONResponse:
     fault = error.errors()[0]
-    return JSONResponse({"detail": printable(f"{fault['loc'][-1]}: {fault['msg']}")}, 400)
+    # The place may end with a number, in a list or in a broken text, which names nothing.
+    name = [part for part in fault["loc"] if isinstance(part, str)][-1]
+    return JSONResponse({"detail": printable(f"{name}: {fault['msg']}")}, 400)

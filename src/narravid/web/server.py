@@ -5,7 +5,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import uvicorn
 
@@ -52,8 +52,9 @@ def serving(
     vqa_model: PathLike | None = None,
 ) -> Iterator[str]:
     """Serve from another thread for the length of the block, which is given the address."""
-    with _listen(host, port) as listener, Site.open(corpus, model, vqa_model) as site:
+    with _listen(host, port) as listener, ExitStack() as stack:
         access = Access.for_address(*listener.getsockname()[:2])
+        site = stack.enter_context(Site.open(corpus, model, vqa_model))
         config = uvicorn.Config(
             create_app(site, access),
             log_config=None,

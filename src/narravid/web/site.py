@@ -10,9 +10,11 @@ from typing import Annotated, Self
 from fastapi import Depends, Request
 
 from narravid.corpus.following import Follower
+from narravid.corpus.labels import Subject
 from narravid.corpus.lookups import load_vector_index
 from narravid.errors import NarravidError
 from narravid.files import PathLike
+from narravid.query.answering.answerer import open_answerer
 from narravid.query.search import search_in
 from narravid.runner.pool import Pool
 from narravid.web.playback import Playback
@@ -30,6 +32,8 @@ class Site:
     vqa_model: PathLike | None
     # Two first questions would load the models twice.
     answering: threading.Lock = field(default_factory=threading.Lock)
+    # The question that each annotator was last offered.
+    in_hand: dict[str, Subject] = field(default_factory=dict)
 
     @classmethod
     @contextmanager
@@ -37,6 +41,9 @@ class Site:
         cls, folder: PathLike, model: PathLike | None, vqa_model: PathLike | None
     ) -> Iterator[Self]:
         corpus = Follower(folder)
+        if vqa_model is not None:
+            with corpus.open() as opened:
+                open_answerer(opened, vqa_model)  # a wrong one is refused now, not at a question
         with ExitStack() as stack:
             surveyor = stack.enter_context(closing(Surveyor(corpus)))
             # Apart, so that thumbnails do not queue behind a conversion.

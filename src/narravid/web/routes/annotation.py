@@ -64,7 +64,7 @@ def offer(site: TheSite, rater: str, task: Literal["ask", "answer"]) -> Offer:
         if task == "ask":
             subject = annotating.next_clip(corpus, videos, rater)
         else:
-            subject = annotating.next_question(corpus, rater)
+            subject = annotating.next_question(corpus, rater, site.in_hand)
         return Offer(subject, corpus.videos([subject.video_id])[0].split if subject else None)
 
 

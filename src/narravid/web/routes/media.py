@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.responses import FileResponse, Response
 
 from narravid import ledger
@@ -27,7 +27,11 @@ class HowToPlay:
     part_seconds: float
 
 
-def _footage(site: TheSite, id: str) -> Footage:
+def _footage(
+    site: TheSite,
+    id: str,
+    footage: Annotated[str | None, Query(description="A subject's: refuse any other.")] = None,
+) -> Footage:
     with site.corpus.open() as corpus:
         source = dict(corpus.tables.records(SOURCES, Source, [id])).get(id)
         media = dict(corpus.tables.records(ledger.MEDIA, Media, [id])).get(id)
@@ -37,6 +41,8 @@ def _footage(site: TheSite, id: str) -> Footage:
         raise HTTPException(404, "the corpus has no file for this video: build the video's folder")
     if media is None or not media.shape.width:
         raise HTTPException(404, "no build has opened this video yet, or it could not be read")
+    if footage not in (None, media.digest):
+        raise HTTPException(409, "another video has taken this one's place: pass over this item")
     return Footage.at(Path(source.file.path), media.shape)
 
 

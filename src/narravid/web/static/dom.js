@@ -1,6 +1,7 @@
 // Making elements. A string is always a text node: nothing here parses markup.
 
 const SVG = "http://www.w3.org/2000/svg";
+const TYPED_IN = "textarea, input:not([type=range], [type=radio], [type=checkbox])";
 
 /** h("a.button", { href, onclick }, "Text"). Names that begin with "--" set CSS variables. */
 export function h(selector, ...rest) {
@@ -24,13 +25,18 @@ export function onKeys(actions, signal) {
   const listen = (event) => {
     const action = actions[event.key.toLowerCase()];
     const isCombination = event.ctrlKey || event.metaKey || event.altKey;
-    const owners = event.key === " " ? "input:not([type=range]), button, summary" : "input";
-    if (action && !isCombination && !event.target.matches(`${owners}, textarea, select`)) {
+    if (action && !isCombination && !event.target.matches(ownersOf(event.key))) {
       event.preventDefault();
       if (!event.repeat) action();
     }
   };
   addEventListener("keydown", listen, { signal });
+}
+
+/** A selector of the controls that use a key themselves. */
+function ownersOf(key) {
+  if (key === " ") return `${TYPED_IN}, [type=radio], [type=checkbox], button`;
+  return key.startsWith("Arrow") ? `${TYPED_IN}, [type=radio], [type=range]` : TYPED_IN;
 }
 
 function furnish(element, classes, rest) {

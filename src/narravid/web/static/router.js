@@ -36,14 +36,14 @@ export function render() {
   leaving = new AbortController();
   const { signal } = leaving;
   const [pattern, view] = routes.find(([pattern]) => pattern.test(location.pathname));
-  const id = decodeURIComponent(pattern.exec(location.pathname)[1] ?? "");
+  const id = pattern.exec(location.pathname)[1] ?? "";
   const query = Object.fromEntries(new URLSearchParams(location.search));
   const section = `/${location.pathname.split("/")[1]}`;
   for (const link of document.querySelectorAll(".masthead nav a")) {
     link.ariaCurrent = link.pathname === section ? "page" : null;
     if (link.ariaCurrent) document.title = `${link.textContent} · narravid`;
   }
-  main.replaceChildren(region(() => view({ id, query, signal })));
+  main.replaceChildren(region(() => view({ id: decodeURIComponent(id), query, signal })));
   main.focus({ preventScroll: true });
 }
 

@@ -11,7 +11,10 @@ const ARROW_SECONDS = { ArrowLeft: -5, ArrowRight: 5 };
 
 let lastPlayed;
 
-/** With `clip`, a { start, end }, it shows only that span. `onTime` follows the playhead. */
+/**
+ * With `clip`, a subject, it shows only that span. `onTime` follows the playhead.
+ * `sound` is "on", "off", or "none", which cannot be turned on.
+ */
 export class Player {
   #reel;
   #clip;
@@ -30,17 +33,17 @@ export class Player {
     onkeydown: (event) => this.#step(event),
   });
 
-  constructor(id, { clip, at = clip?.start ?? 0, plays = false, muted = false, onTime, signal }) {
+  constructor(id, { clip, at = clip?.start ?? 0, plays = false, sound = "on", onTime, signal }) {
     [this.#clip, this.#onTime] = [clip, onTime];
-    this.#reel = new Reel(id, (state) => this.#showState(state));
+    this.#reel = new Reel(id, clip?.footage, (state) => this.#showState(state));
     const { video } = this.#reel;
-    video.muted = muted;
+    video.muted = sound !== "on";
     video.onclick = () => this.toggle();
     for (const name of ["play", "pause", "timeupdate", "volumechange"]) {
       video.addEventListener(name, () => this.#update());
     }
     const enlarge = h("button", { type: "button", onclick: () => this.#enlarge() });
-    const controls = [this.#toggle, this.#slider, this.#clock, this.#sound];
+    const controls = [this.#toggle, this.#slider, this.#clock, sound !== "none" && this.#sound];
     this.element = h(
       "div.player",
       video,

@@ -3,11 +3,15 @@
 import { get, prepare, videoPath } from "../api.js";
 import { h } from "../dom.js";
 
-/** Reports through `onState`: "loading", "converting", "ready", or an Error. */
+/**
+ * Reports through `onState`: "loading", "converting", "ready", or an Error.
+ * Given a subject's `footage`, it plays no other video that has come to have the id.
+ */
 export class Reel {
   video = h("video", { playsinline: true, preload: "auto" });
   duration = 0;
   #path;
+  #footage;
   #plan;
   #onState;
   #part = null;
@@ -16,8 +20,9 @@ export class Reel {
   // Where to go, and whether to play, once what is loading has arrived.
   #awaited = { time: 0, plays: false };
 
-  constructor(id, onState) {
+  constructor(id, footage, onState) {
     this.#path = videoPath(id);
+    this.#footage = footage;
     this.#onState = onState;
     this.video.onloadedmetadata = () => this.#arrive();
     this.video.onerror = () => this.#fail();
@@ -28,7 +33,7 @@ export class Reel {
     this.#awaited = { time, plays };
     this.#onState("loading");
     try {
-      this.#plan = await get(`${this.#path}/playback`);
+      this.#plan = await get(`${this.#path}/playback`, { footage: this.#footage });
     } catch (error) {
       return this.#onState(error);
     }

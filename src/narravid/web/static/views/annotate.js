@@ -39,7 +39,7 @@ export function annotateView({ query, signal }) {
       progress.show(tally);
     };
     // Without sound, since a question must be about what is seen.
-    player = new Player(subject.video_id, { clip: subject, plays: true, muted: true, signal });
+    player = new Player(subject.video_id, { clip: subject, plays: true, sound: "none", signal });
     return h("div.workspace", h("div", player.element), sheet(subject, split, save));
   }
 

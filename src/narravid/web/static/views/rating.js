@@ -35,7 +35,7 @@ export async function ratingView({ id, signal }) {
     if (!items[wanted]) return;
     const { subject: clip, verdict } = items[(position = wanted)];
     player?.close();
-    player = new Player(clip.video_id, { clip, plays: true, muted: true, signal });
+    player = new Player(clip.video_id, { clip, plays: true, sound: "off", signal });
     fill(screen, player.element);
     fill(
       subject,
