@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,8 +19,11 @@ from word_files import GOOGLE_NEWS, write_matching_checkpoint, write_word2vec
 
 import narravid
 from narravid.cli import main
+from narravid.models.backbones.s3d_text import S3DSpace
 from narravid.query.spaces import open_space
+from narravid.records import Clip
 from narravid.training.embedding import EmbeddingCourse
+from narravid.training.pairs import pairs_of
 from narravid.training.schedule import Schedule
 from narravid.training.settings import EmbeddingSettings
 from narravid.web.server import serving
@@ -446,3 +450,33 @@ def test_a_checkpoint_runs_no_code_and_names_what_it_lacks(world, tmp_path, caps
     alone = shutil.copy(world / "howto100m_pt_model.pth", tmp_path)
     with pytest.raises(narravid.ModelError, match=GOOGLE_NEWS):
         narravid.search(world / "corpus", "b", model=alone)
+
+
+def test_s3d_features_are_searched_in_s3ds_own_space(tiny_model, tmp_path):
+    weights = tiny_model("backbones") / "s3d.pth"
+    sides = S3DSpace(weights)
+    width = torch.load(weights)["fc.weight"].shape[1]
+    rows = {"one": np.eye(width)[[0, 1]], "two": np.eye(width)[[2, 3]]}
+    import_rows(tmp_path / "corpus", tmp_path / "rows", rows, "s3d")
+    with pytest.raises(narravid.ModelError, match="no model to encode a query"):
+        narravid.search(tmp_path / "corpus", "knead", by="picture")
+    hits = narravid.search(tmp_path / "corpus", "knead", model=weights)
+    text = sides.encode_texts(["knead"])[0]
+    expected = {id: sides.project(np.float16(own)).mean(axis=0) @ text for id, own in rows.items()}
+    assert {hit.video_id: hit.score for hit in hits} == approx(expected)
+
+
+def test_narration_is_learned_where_it_is_shown_and_peoples_captions_as_they_are():
+    clips = [
+        Clip("v", 0, 2, "knead", "en", 0.9, visible=True, shown_start=3, shown_end=5),
+        Clip("v", 2, 4, "subscribe", "en", 0.1, visible=False, shown_start=2, shown_end=4),
+    ]
+    corpus = SimpleNamespace(clips=lambda ids: clips)
+
+    def pairs(origin, **settings):
+        return pairs_of(corpus, ["v"], EmbeddingSettings(**settings), {"v": origin})["v"]
+
+    as_spoken = [(0, 2, ("knead",)), (2, 4, ("subscribe",))]
+    assert pairs("speech") == [(3, 5, ("knead",))]
+    assert pairs("speech", pairs="all", spans="spoken") == as_spoken
+    assert pairs("captions", min_clip_seconds=5) == as_spoken

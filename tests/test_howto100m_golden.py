@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from word_files import GOOGLE_NEWS, write_word2vec
 
+from narravid.evaluation.intervals import Outcomes
 from narravid.evaluation.pools import Pool
 from narravid.evaluation.ranks import caption_ranks, recall_at, span_ranks, within_video
 from narravid.models.embedding import losses
@@ -147,6 +148,12 @@ def test_a_tie_counts_against_the_right_answer():
     pool = pool_of(("a", 0, ""), ("a", 0, ""), ("b", 1, ""), ("c", 2, ""))
     assert span_ranks(np.zeros((4, 3)), pool).values.tolist() == [3, 3, 3, 3]
     assert caption_ranks(np.zeros((4, 3)), pool).values.tolist() == [3, 4, 4]
+
+
+def test_intervals_resample_whole_videos_unless_there_is_only_one():
+    hits = np.array([100.0, 0.0] * 50)
+    assert Outcomes(["a", "b"] * 50, hits).interval() == (0, 100)
+    assert Outcomes(["a"] * 100, hits).interval() == approx((40, 60), abs=2)
 
 
 def test_equivalent_captions_are_scored_apart_within_a_video():

@@ -36,6 +36,8 @@ class Outcomes:
 def bootstrap(videos: Sequence[str], statistic: Callable[[Numbers], float]) -> Bounds:
     """`statistic` is given how many times each item was drawn."""
     names, video_of_item = np.unique(videos, return_inverse=True)
+    if len(names) == 1:  # every draw would be the same, and the interval a point
+        names = video_of_item = np.arange(len(videos))
     random = np.random.default_rng(0)
     draws = (random.integers(len(names), size=len(names)) for _ in range(_RESAMPLES))
     counts = (np.bincount(drawn, minlength=len(names)).astype(np.float64) for drawn in draws)
