@@ -47,9 +47,7 @@ def whole_videos(
     corpus: Corpus, streams: Sequence[Stream], video_ids: Collection[str]
 ) -> Iterator[tuple[str, Excerpt]]:
     """All the rows of each video that has some in every stream, in order of id."""
-    ids = sorted(video_ids)
-    for first in range(0, len(ids), _VIDEOS_AT_ONCE):
-        group = ids[first : first + _VIDEOS_AT_ONCE]
+    for group in corpus.groups(video_ids, size=_VIDEOS_AT_ONCE):
         found = [dict(corpus.all_features(group, stream)) for stream in streams]
         for id in group:
             if all(id in rows for rows in found):

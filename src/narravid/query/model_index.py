@@ -63,8 +63,7 @@ def _update(index: CorpusWriter, corpus: Corpus, space: Space, shows_progress: b
     with Meter(
         "Indexing", len(pending), "videos", is_shown=shows_progress and bool(pending)
     ) as meter:
-        for first in range(0, len(pending), _VIDEOS_PER_COMMIT):
-            group = pending[first : first + _VIDEOS_PER_COMMIT]
+        for group in corpus.groups(pending, size=_VIDEOS_PER_COMMIT):
             for id, moments in _moments(corpus, space, {id: homes[id] for id in group}):
                 if id not in index.sources:
                     index.put_source(Source(id))

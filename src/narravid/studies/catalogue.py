@@ -7,9 +7,9 @@ from typing import Any
 
 from narravid.configuration import checked, given_values, refuse_unknown
 from narravid.corpus import Corpus
-from narravid.errors import NarravidError, UsageError
+from narravid.errors import UsageError
 from narravid.evaluation.splits import videos_in
-from narravid.files import PathLike
+from narravid.files import PathLike, writing
 from narravid.formats.exporters.sheets import write_sheet
 from narravid.formats.outputs import OutputFolder
 from narravid.models.saved import read_card
@@ -82,7 +82,7 @@ def study(
     grid = Grid(chosen, request, test_split)
     with Corpus.open(request.benchmark) as benchmark:
         scored = {video.id for video in videos_in(benchmark, test_split)}
-    try:
+    with writing(request.output):
         folder = OutputFolder(request.output)
         folder.plan(names := [f"{name}.csv", f"{name}.png"])
         runs = [(v, [grid.run(v, seed) for seed in range(seeds)]) for v in chosen.variants(request)]
@@ -90,8 +90,6 @@ def study(
         write_sheet(folder, names[0], table(rows))
         with folder.write(names[1]) as file:
             plot(rows).savefig(file, format="png")
-    except OSError as error:
-        raise NarravidError(f"cannot write to {output}: {error.strerror or error}") from error
     with Corpus.open(request.benchmark) as benchmark:
         features = read_card(runs[0][1][0].model, chosen.kind).features
         missing = len(scored - videos_with_rows(benchmark, fitting_streams(benchmark, features)))
