@@ -33,6 +33,8 @@ _VIDEO_SECONDS_PER_DEADLINE = 6
 _VIDEO_SECONDS_PER_WORKER = 60
 # Stands in for the length of a video that has not been opened yet.
 _BYTES_PER_SECOND = 1e6
+# For more than this, reading the whole table is quicker.
+_MOST_VIDEOS_LOOKED_UP = 10_000
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class Runner:
             files = {id: self.corpus.sources[id].file for id in video_ids}
             known = {id: file.size / _BYTES_PER_SECOND for id, file in files.items() if file}
         else:
-            known = {id: m.shape.duration for id, m in self.corpus.tables.records(MEDIA, Media)}
+            wanted = video_ids if len(video_ids) <= _MOST_VIDEOS_LOOKED_UP else None
+            media = self.corpus.tables.records(MEDIA, Media, wanted)
+            known = {id: record.shape.duration for id, record in media}
         lengths = {id: max(1.0, known.get(id, 0.0)) for id in video_ids}
         return dict(sorted(lengths.items(), key=lambda item: -item[1]))
 

@@ -1,5 +1,6 @@
 """Making one video ready for the trainer. This runs in a worker."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +42,8 @@ def prepare(source: Path, draft: Path, target: Target) -> Prepared:
     encoding = media.Encoding(
         target.largest_side, target.fps, target.crf, target.sound, random_access=not target.compact
     )
-    if same := media.conforms(source, encoding):
+    is_too_large = os.path.isfile(source) and source.stat().st_size > _MAX_BYTES
+    if same := None if is_too_large else media.conforms(source, encoding):
         with writing(draft):
             shutil.copyfile(source, draft)
     made = same or media.transcode(
