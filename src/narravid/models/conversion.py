@@ -6,43 +6,59 @@ import shutil
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
+from sentencepiece import SentencePieceProcessor
 
+from narravid.models.batches import padded
 from narravid.models.hardware import has_exact_int8
 from narravid.models.parts import PARTS, load
-from narravid.models.quantised import try_int8_linears, use_int8_word_tables
+from narravid.models.quantised import try_int8_layers, use_int8_word_tables
+from narravid.models.runtime import SENTENCEPIECE
+from narravid.models.tensors import trial_pictures
 
 Facts = dict[str, Any]
 
+_TRIAL_TEXTS = ["salt", "a red bicycle", "now fold  it over, and press ½ of the 面团 down."]
 
-def _encoder_facts(source: Path, config: Any) -> Facts:
+
+def _encoder_facts(source: Path, config: Any, tokenizer: Any) -> Facts:
     if not hasattr(getattr(config, "vision_config", None), "image_size"):
         raise ValueError("it is not a CLIP-like image-text model with a fixed image size")
     processor = load(transformers.AutoImageProcessor, source)
+    length = config.text_config.max_position_embeddings
+    trial_ids = tokenizer(_TRIAL_TEXTS, truncation=True, max_length=length).input_ids
     return {
         "side": config.vision_config.image_size,
         # CLIP scales the short side to this and crops; SigLIP squashes the whole frame.
         "short_side": dict(processor.size).get("shortest_edge"),
-        "text_length": config.text_config.max_position_embeddings,
+        "text_length": length,
+        "trial_ids": trial_ids,
+        "sentencepiece_agrees": trial_ids == _sentencepiece_ids(source / SENTENCEPIECE),
     }
 
 
-def _speech_facts(source: Path, config: Any) -> Facts:
+def _sentencepiece_ids(path: Path) -> Any:
+    return path.exists() and SentencePieceProcessor(str(path)).encode(_TRIAL_TEXTS, add_eos=True)
+
+
+def _speech_facts(source: Path, config: Any, tokenizer: Any) -> Facts:
     if config.model_type != "whisper":
         raise ValueError("it is not a Whisper model")
     return {}
 
 
-def _generator_facts(source: Path, config: Any) -> Facts:
+def _generator_facts(source: Path, config: Any, tokenizer: Any) -> Facts:
     if not config.is_encoder_decoder or config.model_type == "whisper":
         raise ValueError("it is not a text-to-text model such as T5")
     return {}
 
 
-def _classifier_facts(source: Path, config: Any) -> Facts:
+def _classifier_facts(source: Path, config: Any, tokenizer: Any) -> Facts:
     return {"labels": [config.id2label[index] for index in range(config.num_labels)]}
 
 
@@ -51,7 +67,7 @@ class Role:
     """What a model is used for: the networks to convert, and the facts to note about it."""
 
     networks: tuple[str, ...] = ()
-    facts: Callable[[Path, Any], Facts] = lambda *_: {}
+    facts: Callable[[Path, Any, Any], Facts] = lambda *_: {}
     uses_ctranslate2: bool = False
 
 
@@ -70,9 +86,11 @@ def convert(role_name: str, source: Path, target: Path, *, int8: bool) -> tuple[
     role = ROLES[role_name]
     config = load(transformers.AutoConfig, source)
     tokenizer = load(transformers.AutoTokenizer, source)
-    facts = role.facts(source, config) | {"pad_id": tokenizer.pad_token_id or 0}
+    facts = role.facts(source, config, tokenizer) | {"pad_id": tokenizer.pad_token_id or 0}
     (target / "facts.json").write_text(json.dumps(facts), encoding="utf-8")
     tokenizer.save_pretrained(target)
+    if facts.get("sentencepiece_agrees"):
+        shutil.copyfile(source / SENTENCEPIECE, target / SENTENCEPIECE)
     if role.uses_ctranslate2:
         _to_ctranslate2(source, target, int8=int8)
     return role.networks if int8 else ()
@@ -98,9 +116,20 @@ def to_openvino(part: str, source: Path, path: Path) -> None:
     module = PARTS[part](source).eval()
     if part == "text":
         use_int8_word_tables(module)
-    is_quantised = part == "image" and has_exact_int8() and try_int8_linears(module)
+    is_quantised = has_exact_int8() and _try_int8_layers(part, module, path.parent)
     model = openvino.convert_model(module, example_input=module.example(), input=module.shapes())
     if not is_quantised:
         # Weights alone are rounded here, and activations in small groups as the model runs.
         model = nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_ASYM)
     openvino.save_model(model, path, compress_to_fp16=False)
+
+
+def _try_int8_layers(part: str, module: Any, folder: Path) -> bool:
+    facts = json.loads((folder / "facts.json").read_text(encoding="utf-8"))
+    if part == "image":
+        pictures = trial_pictures(facts["side"])
+        return try_int8_layers(module.model.vision_model, partial(module, pictures))
+    if part == "text":
+        ids = torch.as_tensor(padded(facts["trial_ids"], facts["pad_id"], facts["text_length"]))
+        return try_int8_layers(module.model.text_model, partial(module, ids))
+    return False

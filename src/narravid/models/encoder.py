@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
+from sentencepiece import SentencePieceProcessor
 
 from narravid.digests import digest
 from narravid.models.batches import padded
@@ -11,7 +12,7 @@ from narravid.models.cache import cached_folder
 from narravid.models.checkpoints import Checkpoint
 from narravid.models.geometry import Frame, centre_crop, scaled_size
 from narravid.models.hardware import Hardware
-from narravid.models.runtime import PreparedModel, loading
+from narravid.models.runtime import SENTENCEPIECE, PreparedModel, loading
 from narravid.models.vector_store import VectorStore
 from narravid.vectors import Vectors, unit
 
@@ -68,6 +69,10 @@ class TextEncoder:
 
 
 def _tokenizer(model: PreparedModel, length: int) -> Callable[[str], list[int]]:
+    if model.facts()["sentencepiece_agrees"]:
+        # SigLIP 2's tokenizer loads in a twentieth of the time from this file.
+        pieces = SentencePieceProcessor(str(model.folder / SENTENCEPIECE))
+        return lambda text: [*pieces.encode(text)[: length - 1], pieces.eos_id()]
     if (model.folder / "tokenizer.json").exists():
         fast = model.tokenizer()
         fast.enable_truncation(length)

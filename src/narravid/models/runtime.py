@@ -26,8 +26,11 @@ log = logging.getLogger(__name__)
 
 Network = Callable[..., NDArray[np.float32]]
 
-# Raise this when `conversion` writes something else, so that old caches are not taken for new.
-_CACHE_LAYOUT = 1
+SENTENCEPIECE = "tokenizer.model"
+
+# Raise a role's number from 1 when `conversion` writes something else for it, so that an old cache
+# is not taken for new.
+_CACHE_LAYOUTS = {"encoder": 2}
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +85,7 @@ def loading(
         )
 
     flavour = has_exact_int8() if hardware.precision == "int8" else None
-    key = f"{role}-{digest(checkpoint.revision, variant, flavour, _CACHE_LAYOUT)}"
+    key = f"{role}-{digest(checkpoint.revision, variant, flavour, _CACHE_LAYOUTS.get(role, 1))}"
     with waiting(f"Loading {checkpoint.name}"):
         try:
             yield PreparedModel(checkpoint, hardware, cached_folder("models", key, convert))
