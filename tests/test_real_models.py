@@ -13,6 +13,10 @@ from synthetic import write_video
 import narravid
 from narravid.corpus.labels import Label, Subject
 from narravid.media import sample_frames
+from narravid.models.checkpoints import find_checkpoint
+from narravid.models.encoder import TextEncoder
+from narravid.models.hardware import Hardware
+from narravid.vectors import unit
 
 pytestmark = pytest.mark.xdist_group("real models")
 
@@ -200,3 +204,16 @@ def test_whole_video_captions_give_triplets(tmp_path):
     with narravid.Corpus.open(tmp_path / "corpus") as corpus:
         spans = {(t.start, round(t.end)) for t in corpus.triplets(with_rejected=True)}
     assert spans == {(0, 26)}
+
+
+def test_the_default_text_tower_matches_transformers(demo):
+    import transformers
+
+    checkpoint = find_checkpoint(narravid.Settings().encoder)
+    texts = ["cheese on a  tortilla", "揉面团 🙂", "stir " * 80]
+    tokenize = transformers.AutoTokenizer.from_pretrained(checkpoint.folder())
+    ids = tokenize(texts, padding="max_length", max_length=64, truncation=True, return_tensors="pt")
+    tower = transformers.SiglipTextModel.from_pretrained(checkpoint.folder()).requires_grad_(False)
+    expected = unit(tower(ids.input_ids).pooler_output.numpy())
+    vectors = TextEncoder(checkpoint, Hardware()).encode(texts)
+    assert (vectors * expected).sum(axis=1).min() > 0.99

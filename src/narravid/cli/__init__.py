@@ -1,5 +1,7 @@
 """The command line. Each command parses, makes one library call, and shows the result."""
 
+import atexit
+import gc
 import signal
 import sys
 import threading
@@ -8,6 +10,8 @@ from typing import NoReturn
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    # Python's last collection would spend 0.4 s on the libraries' objects.
+    atexit.register(gc.freeze)
     was_interrupted = False
 
     def interrupt(*_: object) -> None:
