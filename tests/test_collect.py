@@ -1,5 +1,7 @@
 """`collect` against a loopback site, and reading lists and task tables however they are saved."""
 
+import re
+
 import pytest
 from video_site import BOT_CHECK, VideoSite, video_id
 
@@ -93,6 +95,22 @@ def test_collect_replaces_no_file_of_the_users(tmp_path):
         narravid.collect(tasks, tmp_path / "list.csv", **options)
     assert tasks.read_text() == "7\tMake Jam\n8\tBe Kind\n"
     assert [(v.id, v.task) for v in read_video_list(tmp_path / "list.csv")] == [(A, "Make Jam")]
+
+
+@pytest.mark.parametrize("task_id", ["7", "1.5", "=T1"])
+def test_collect_writes_no_formula_and_its_list_reads_back(tmp_path, task_id):
+    name, category = "+Make Jam", "=HYPERLINK(1)"
+    (tasks := tmp_path / "tasks.csv").write_text(f"task_id,task,category\n{task_id},{name},{category}")
+    with VideoSite() as site:
+        site.results[f"how to {name}"] = [{"id": B}, {"id": "-v1"}]
+        search = f"{site.url}/search?q={{query}}"
+        options = {"search_template": search, "min_words": 0, **site.options}
+        narravid.collect(tasks, tmp_path / "list.csv", **options)
+    written = (tmp_path / "list.csv").read_text() + (tmp_path / "task_ids.csv").read_text()
+    assert [cell for cell in re.split("[,\t\n]", written) if re.match("[=+-]", cell)] == [B]
+    videos = [(v.id, v.task, v.category) for v in read_video_list(tmp_path / "list.csv")]
+    assert videos == [(B, name, category), ("-v1", name, category)]
+    assert listed(tmp_path / "list.csv") == [B, "-v1"]
 
 
 def test_the_main_verb_decides():

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 from conftest import AWKWARD, AWKWARD_CASES
 from synthetic import AUDIO_RATE, at, clock, numbering, read_video, tone, write_video
-from test_media import cases, loudness, no_problem, sound
+from test_media import CONTAINERS, cases, loudness, no_problem, sound
 
 from narravid import ledger
 from narravid.cli import main
@@ -18,6 +18,7 @@ from narravid.corpus import CorpusWriter
 from narravid.digests import file_digest
 from narravid.errors import InputError, NarravidError
 from narravid.media import Encoded, Encoding, conforms, cut_clips, probe, transcode
+from narravid.media.joining import join
 from narravid.records import Clip, FileState, Media, Source
 
 pytestmark = pytest.mark.xdist_group("encoding")
@@ -94,8 +95,9 @@ def assert_shows(picture, case, second):
 
 def cut(source, spans, folder, encoding=AS_IT_IS, report=no_problem):
     targets = {folder / f"clip{index}.mp4": span for index, span in enumerate(spans)}
-    cut_clips(source, probe(source, report), targets, encoding, report)
-    return list(targets)
+    spoilt = cut_clips(source, targets, encoding, report)
+    assert {path for path in targets if not path.exists()} == spoilt
+    return [path for path in targets if path not in spoilt]
 
 
 def numbers(path):
@@ -171,6 +173,30 @@ def test_cuts_hold_exactly_the_frames_of_their_spans(tmp_path, name, fps, offset
         assert numbers(clip) == [n for n in range(240) if start <= n / fps < end]
         with av.open(clip) as container:
             assert container.streams.video[0].average_rate == fps
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.flv"])
+@pytest.mark.parametrize("fault", ["zeros", "cut"])
+def test_no_clip_is_cut_over_damage(tmp_path, name, fault):
+    options = {"codec_options": {"g": "10"}, **CONTAINERS[name]}
+    source = write_video(tmp_path / name, 8, paint=numbering(10), **options)
+    data = bytearray(source.read_bytes())
+    first, stop = len(data) * 11 // 20, len(data) * 13 // 20
+    data[first:] = b"" if fault == "cut" else bytes(stop - first) + data[stop:]
+    source.write_bytes(data)
+    problems = []
+    clips = cut(source, [(n, n + 1) for n in range(8)], tmp_path, report=problems.append)
+    seconds = [int(clip.stem[-1]) for clip in clips]
+    assert [numbers(clip) for clip in clips] == [[*range(10 * n, 10 * n + 10)] for n in seconds]
+    assert problems and 0 in seconds and (7 in seconds) == (fault == "zeros")
+
+
+def test_a_full_disk_is_not_blamed_on_streams_that_are_joined(tmp_path):
+    if not (full := Path("/dev/full")).exists():
+        pytest.skip("this system has no device that is always full")
+    source = write_video(tmp_path / "a.mkv", 1, audio=tone(1))
+    with pytest.raises(NarravidError, match=r"cannot write .* No space"):
+        join(source, source, full)
 
 
 def test_a_span_between_two_frames_gets_the_one_on_screen(tmp_path):

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import webdataset
+from conftest import AWKWARD
 from synthetic import clock, numbering, read_video, tone, write_video
 
 import narravid
@@ -218,6 +219,18 @@ def test_a_failed_video_stops_no_other_and_a_rerun_cuts_only_that_one(video, tmp
     before = times_of(out)
     assert export(corpus, "webdataset", out) == files
     assert times_of(out) == before
+
+
+def test_a_clip_over_damage_is_left_out(tmp_path, caplog):
+    source = (AWKWARD / "broken/damaged_middle.mp4").resolve()
+    with CorpusWriter.open(tmp_path / "corpus", create=True) as writer:
+        writer.put_source(Source("a", file=FileState(str(source), 0, 0), split="train"))
+        store(writer, "a", ledger.MEDIA, [Media(file_digest(source), probe(source, print))])
+        store(writer, "a", ledger.CLIPS, [Clip("a", n, n + 1, str(n), "en") for n in (0, 3, 5)])
+        writer.commit()
+    files = export(tmp_path / "corpus", "webdataset", tmp_path / "out")
+    assert [sample["txt"] for sample in read_shards(files)] == ["0", "5"]
+    assert "Left out 1 damaged clips" in caplog.text
 
 
 def test_an_interrupted_export_shows_nothing_and_continues(video, shards, tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ CAPTIONS = {
     PLUMS: {
         "start": [3.9, 1.2, 5.0, 6.0, 7.0],
         "end": [8.75, 6.4, 6.0, 7.0, 9.0],
-        "text": ["remove  stones", "wash NaN plums", None, float("nan"), 350],
+        "text": ["remove \x1b[31m sto\0nes\ud83d", "wash NaN plums", None, float("nan"), 350],
     },
     TEA: {"start": [], "end": [], "text": []},
 }

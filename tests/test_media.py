@@ -122,7 +122,7 @@ def test_embedded_track_gives_its_cues(case):
     assert subtitle_tracks(path)[case["subtitle_track"]].language == "eng"
     cues = read_subtitle_track(path, case["subtitle_track"])
     for cue, span in zip(cues, case["transcript"], strict=True):
-        assert cue.text == span["text"]
+        assert cue.text.endswith(f",,{span['text']}")
         assert (cue.start, cue.end) == pytest.approx((span["start"], span["end"]), abs=0.1)
 
 
@@ -240,7 +240,9 @@ def test_subtitles_keep_their_markup_and_do_not_lengthen_the_video(tmp_path):
     path = write_video(tmp_path / "a.mkv", 2, subtitles=subtitles, offset=10)
     assert probe(path, no_problem).duration == pytest.approx(2)
     assert subtitle_tracks(path) == [SubtitleTrack(0, None, is_default=False, is_forced=False)]
-    assert read_subtitle_track(path, 0) == [Cue(1, 30, r"{\i1}One{\i0}, two\Nthree")]
+    assert read_subtitle_track(path, 0) == [
+        Cue(1, 30, r"0,0,Default,,0,0,0,,{\i1}One{\i0}, two\Nthree")
+    ]
 
 
 @pytest.mark.parametrize(

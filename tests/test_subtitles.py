@@ -157,6 +157,7 @@ def test_speech_is_kept_as_written(read, text):
         "[SPEAKER_00]: Stir it. Now.",
         "- [Anna] Stir it.\n- (whispering) Now.",
         "<v.loud Anna>Stir it.<v Marco>Now.",
+        "\x1b[38;5;71mStir\x1b[0m i\0t.\x9d Now.",
         "\u202bStir<br/>it.\u202c {\\i1}Now.",
     ],
 )
@@ -232,9 +233,17 @@ def test_ass_layers_and_frames_give_their_line_once(read):
 
 def test_embedded_cues_are_cleaned_like_files():
     shown = [r"{\i1}HOST: Type {name}\Nhere", "[Music]", r"{\p1}m 0 0 l 1 1{\p0}Or \{{}this\}"]
-    cues = clean_ass_cues(Cue(i, i + 1, text) for i, text in enumerate(shown))
+    cues = clean_ass_cues(Cue(i, i + 1, f"0,0,Default,,0,0,0,,{t}") for i, t in enumerate(shown))
     assert cues == [Cue(0, 1, "Type {name} here"), Cue(2, 3, "Or {this}")]
     assert clean_ass_cues([]) == []
+
+
+def test_events_that_are_named_as_signs_are_not_speech(read):
+    named = ["Default,", "Signs,", "sign_12_Shop,", "Note - Blue,", "Main,SIGN", "Design,Signe"]
+    events = [f"{names},0,0,0,,Line {number}" for number, names in enumerate(named)]
+    file = "[Events]\n" + "\n".join(f"Dialogue: 0,0:01,0:02,{event}" for event in events)
+    track = clean_ass_cues(Cue(1, 2, f"0,0,{event}") for event in events)
+    assert texts(read(file)) == texts(track) == ["Line 0", "Line 5"]
 
 
 def whisper(key, *words):
@@ -444,7 +453,29 @@ def test_words_that_look_like_descriptions_or_labels_stay(read, lines):
     assert [cue.text for cue in read(srt(*lines))] == lines
 
 
-def test_an_old_non_western_encoding_is_refused_not_misread(tmp_path):
-    (tmp_path / "a.srt").write_text(srt("Нарежьте лук мелко."), encoding="cp1251")
-    with pytest.raises(InputError, match="save it as UTF-8"):
-        read_subtitles(tmp_path / "a.srt")
+@pytest.mark.parametrize(
+    ("text", "encoding", "language"),
+    [
+        ("Нарежьте лук мелко.", "cp1251", None),
+        ("Pokrój cebulę w kostkę i podsmaż ją na maśle, a potem dodaj mąkę.", "cp1250", None),
+        ("Nakrájejte cibuli na kostičky a přidejte lžíci másla.", "iso8859-2", None),
+        ("Soğanı küçük küçük doğrayın ve tereyağında biraz kavurun.", "cp1254", None),
+        ("Dodaj mąkę.", "cp1250", "pl"),
+    ],
+)
+def test_an_old_encoding_that_is_not_western_is_refused(tmp_path, text, encoding, language):
+    (path := tmp_path / "a.srt").write_text(srt(text), "utf-8")
+    assert texts(read_subtitles(path, language=language)) == [text]
+    path.write_text(srt(text), encoding)
+    assert "save it as UTF-8" in refusal(read_subtitles, path, language=language).message
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Corta la piña y añade azúcar.", "Não, ação! CORAÇÃO…", "Mets l’œuf —————", "Søde æbler på"],
+)
+def test_the_western_encoding_is_read_but_not_broken_utf_8(tmp_path, text):
+    (path := tmp_path / "a.srt").write_text(srt(text), "cp1252")
+    assert texts(read_subtitles(path)) == [text]
+    path.write_bytes(srt(text).encode() + b"\xc3")
+    assert "save it as UTF-8" in refusal(read_subtitles, path).message

@@ -1,10 +1,12 @@
-"""Reading a table of any size, however a spreadsheet or a person saved it."""
+"""Tables: reading one however a spreadsheet or a person saved it, and writing one for both."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, islice, zip_longest
 from pathlib import Path
+from typing import TextIO
 
 from narravid.errors import Cause, InputError
 from narravid.textfiles import open_text
@@ -14,6 +16,10 @@ Row = tuple[int, list[str]]
 # Commas come last, since they also stand in sentences and in numbers.
 _DELIMITERS = "\t;|,"
 _TELLING_LINES = 50
+
+_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+# These begin like a formula but can call nothing: negative numbers, and YouTube's ids.
+_HARMLESS = re.compile(r"-[\d.]+|-[\w-]{10}(\.npy)?")
 
 
 def read_rows(path: Path, key: str | tuple[str, ...]) -> Iterator[tuple[int, dict[str, str]]]:
@@ -59,6 +65,22 @@ def has_column(path: Path, key: str) -> bool:
     except InputError:
         return False
     return True
+
+
+def escape_formula(cell: str) -> str:
+    """A leading apostrophe tells a spreadsheet that what follows is no formula."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+
+
+def unescape_formula(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
+
+
+def write_rows(
+    file: TextIO, rows: Iterable[Iterable[object]], delimiter: str, line_end: str
+) -> None:
+    cells = ([escape_formula(c) if isinstance(c, str) else c for c in row] for row in rows)
+    csv.writer(file, delimiter=delimiter, lineterminator=line_end).writerows(cells)
 
 
 def _rows(lines: Iterable[str], delimiter: str, above: int = 0) -> Iterator[Row]:
@@ -111,7 +133,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _trimmed(row: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in row]
+    cells = [unescape_formula(cell).strip() for cell in row]
     while cells and not cells[-1]:
         cells.pop()
     return cells

@@ -13,10 +13,17 @@ from narravid.errors import Cause, InputError
 from narravid.limits import MAX_NESTING, MAX_SIDECAR_BYTES
 
 _MAX_BYTES_READ_WHOLE = 8 * 2**20
+# Cyrillic or Chinese in an old encoding reads as runs of accented letters, as no language has.
+_OTHER_SCRIPT = re.compile("[^\x00-\x7f\xa0…—•]{5}")
 
 
 def read_text(path: Path) -> str:
     """Return a file's text, with Unix line ends and no byte-order marks, or raise `InputError`."""
+    return read_any_text(path)[0]
+
+
+def read_any_text(path: Path) -> tuple[str, bool]:
+    """The text, and whether it was Unicode. If not, it is taken for a Western code page."""
     import ftfy  # slow to import, and listing a folder does not need it
 
     try:
@@ -29,13 +36,13 @@ def read_text(path: Path) -> str:
         raise InputError(Cause.UNREADABLE, str(error)) from error
     except UnicodeError as error:
         raise InputError(Cause.DAMAGED, f"the text is cut short or damaged: {error}") from error
-    # Cyrillic or Chinese in an old encoding reads as runs of accented letters, as no language has.
-    if not encoding.startswith("utf") and re.search("[^\x00-\x7f…]{5}", text):
+    is_unicode = encoding.startswith("utf")
+    if not is_unicode and (_OTHER_SCRIPT.search(text) or ftfy.is_bad(text)):
         raise InputError(Cause.NOT_SUBTITLES, "its encoding cannot be told: save it as UTF-8")
     text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         raise InputError(Cause.EMPTY_FILE, "the file is empty")
-    return text
+    return text, is_unicode
 
 
 @contextmanager

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from narravid.files import writing
 from narravid.formats.outputs import OutputFolder
+from narravid.plain_text import one_line
 
 TimedText = tuple[float, float, str]
 
 
 def webvtt(cues: Iterable[TimedText]) -> bytes:
     blocks = (
-        f"\n{_timestamp(start)} --> {_timestamp(end)}\n{html.escape(text, quote=False)}\n"
+        f"\n{_timestamp(start)} --> {_timestamp(end)}\n{html.escape(one_line(text), quote=False)}\n"
         for start, end, text in cues
     )
     return ("WEBVTT\n" + "".join(blocks)).encode()

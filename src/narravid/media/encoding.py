@@ -1,6 +1,6 @@
 """Write a video, or spans of it, as H.264 that is upright, square-pixelled and steady in rate."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -9,14 +9,15 @@ from typing import cast
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from narravid.errors import Problem
+from narravid.errors import InputError, Problem
 from narravid.media.cadence import find_cadence
+from narravid.media.damaged_spans import damaged_spans
 from narravid.media.decoding import decode_frames, open_decoder
 from narravid.media.files import audio_stream, open_media
 from narravid.media.integrity import is_cut_short
 from narravid.media.picture import UPRIGHT, Orientation, is_plain
 from narravid.media.probing import probe
-from narravid.media.problems import Damage, Report
+from narravid.media.problems import SPOILING, Damage, Report, refuse_damage
 from narravid.media.recoding import Recoder
 from narravid.media.rows import AUDIO_PADDING_SECONDS
 from narravid.media.timeline import read_packets
@@ -97,17 +98,36 @@ def transcode(
 
 def cut_clips(
     source: Path,
-    shape: Shape,
     targets: Mapping[Path, Span],
     encoding: Encoding,
     report: Report,
     *,
     threads: int = 1,
     advance: Callable[[float], None] = lambda seconds: None,
-) -> None:
-    """Write the frames of each span as an MP4, decoding the video once. Spans may overlap."""
-    recoder = _recoder(source, shape, encoding, report, threads)
-    recoder.write({path: recoder.cadence.frames_in(*targets[path]) for path in targets}, advance)
+) -> set[Path]:
+    """Write the frames of each span as an MP4, decoding an intact video once. Spans may overlap.
+
+    Returns the targets that are not written, since the picture is damaged in their spans.
+    """
+
+    def write(paths: Iterable[Path], report: Report) -> None:
+        recoder = _recoder(source, probe(source, report), encoding, report, threads)
+        recoder.write({path: recoder.cadence.frames_in(*targets[path]) for path in paths}, advance)
+
+    try:
+        write(targets, refuse_damage)
+        return set()
+    except InputError as error:
+        if error.problem.cause not in SPOILING:
+            raise
+    damaged = damaged_spans(source)
+    spoilt = {
+        path
+        for path, (start, end) in targets.items()
+        if any(start < last and first < end for first, last in damaged)
+    }
+    write([path for path in targets if path not in spoilt], report)
+    return spoilt
 
 
 def _recoder(path: Path, shape: Shape, encoding: Encoding, report: Report, threads: int) -> Recoder:

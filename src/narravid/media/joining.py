@@ -10,6 +10,7 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Stream
 
 from narravid.errors import Cause, InputError
+from narravid.files import writing
 from narravid.media.files import audio_stream, open_media, video_stream
 from narravid.media.integrity import is_cut_short
 
@@ -23,6 +24,7 @@ def join(picture: Path, sound: Path, target: Path) -> None:
     with (
         open_media(picture) as pictures,
         open_media(sound) as sounds,
+        writing(target),  # Innermost, or a full disk would pass for a damaged stream.
         av.open(f"file:{target}", "w", format="matroska") as output,
     ):
         chosen = {pictures: video_stream(pictures), sounds: audio_stream(sounds)}

@@ -29,7 +29,7 @@ _PHOTO_BRANDS = ("avif", "heic", "heix", "mif1")
 
 def probe(path: Path, report: Report) -> Shape:
     """The video's displayed size, true length and sound track, or an `InputError`."""
-    stated_duration = _check_headers(path)
+    stated = _check_headers(path)
     width, height = _displayed_size(path)
     with open_media(path) as container:
         video, audio = video_stream(container), audio_stream(container)
@@ -37,7 +37,7 @@ def probe(path: Path, report: Report) -> Shape:
             report(Problem(Cause.UNSUPPORTED_CODEC, "there is no decoder for the sound track"))
             audio = None
         damage = damage_in(path, report, "file")
-        duration = _measure(container, [video, audio], stated_duration, damage)
+        duration = _measure(container, [video, audio], stated, damage)
         if is_cut_short(path):
             report(Problem(Cause.TRUNCATED, f"the file is cut off after {duration:.1f} s"))
         language = None if audio is None else language_of(audio)
@@ -53,7 +53,7 @@ def _check_headers(path: Path) -> float:
         if video is None or video.codec_context is None:
             return 0.0
         check_frame_size(video.codec_context.width, video.codec_context.height)
-        duration = _stated_duration(container, video)
+        duration = stated_duration(container, video)
         _check_duration(duration)
         return duration
 
@@ -72,20 +72,20 @@ def _displayed_size(path: Path) -> tuple[int, int]:
 
 
 def _measure(
-    container: InputContainer, played: list[Stream | None], stated_duration: float, damage: Damage
+    container: InputContainer, played: list[Stream | None], stated: float, damage: Damage
 ) -> float:
     """When the last picture or sound ends."""
     packets = read_packets(container, list(container.streams), damage)
     indices = {stream.index for stream in played if stream is not None}
     duration = 0.0
-    for timed in watch_for_holes(container, packets, stated_duration, damage):
+    for timed in watch_for_holes(container, packets, stated, damage):
         if timed.packet.stream_index in indices and not timed.packet.is_discard:
             duration = max(duration, timed.end)
             _check_duration(duration)
     return duration
 
 
-def _stated_duration(container: InputContainer, video: VideoStream) -> float:
+def stated_duration(container: InputContainer, video: VideoStream) -> float:
     """The length that the header gives, or 0 where FFmpeg only estimates one."""
     if container.format.name.startswith("mov"):
         return float((video.duration or 0) * (video.time_base or 0))

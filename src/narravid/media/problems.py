@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from narravid.errors import Cause, Problem
+from narravid.errors import Cause, InputError, Problem
 from narravid.media.integrity import is_cut_short
 
 Report = Callable[[Problem], None]
+
+SPOILING = (Cause.TRUNCATED, Cause.DAMAGED)
 
 
 class Damage:
@@ -26,6 +28,12 @@ class Damage:
 
 # For a reading whose damage another reading reports.
 UNREPORTED = Damage(lambda problem: None, "file")
+
+
+def refuse_damage(problem: Problem) -> None:
+    """A `Report` for footage that must be whole: a trainer takes a frozen stretch for real."""
+    if problem.cause in SPOILING:
+        raise InputError(problem.cause, problem.message.partition(";")[0])
 
 
 def damage_in(path: Path, report: Report, part: str) -> Damage:

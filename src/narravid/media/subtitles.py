@@ -17,7 +17,6 @@ from narravid.media.timeline import read_packets
 from narravid.records import Cue
 
 _TEXT_CODECS = ("ass", "mov_text", "srt", "ssa", "subrip", "text", "webvtt")
-_ASS_FIELDS_BEFORE_TEXT = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +45,7 @@ def subtitle_tracks(path: Path) -> list[SubtitleTrack]:
 
 
 def read_subtitle_track(path: Path, index: int) -> list[Cue]:
-    r"""A track's cues in file order. Their text is ASS dialogue, with its tags and `\N`."""
+    """A track's cues in file order. Each text is an ASS event, with its style and its tags."""
     cues: list[Cue] = []
     size = 0
     with open_media(path) as container:
@@ -69,12 +68,8 @@ def _decode_cues(container: InputContainer, index: int) -> Iterator[Cue]:
             message = f"the subtitle at {timed.start:.1f} s is damaged or not UTF-8"
             raise InputError(Cause.DAMAGED, message) from error
         for line in subtitles:
-            if isinstance(line, AssSubtitle) and (text := _dialogue(line.ass)) and timed.end >= 0:
-                yield Cue(max(timed.start, 0.0), timed.end, text)
-
-
-def _dialogue(event: bytes) -> str:
-    return event.split(b",", _ASS_FIELDS_BEFORE_TEXT)[-1].decode(errors="replace")
+            if isinstance(line, AssSubtitle) and timed.end >= 0:
+                yield Cue(max(timed.start, 0.0), timed.end, line.ass.decode(errors="replace"))
 
 
 def _check_limit(count: int, limit: int, unit: str) -> None:

@@ -85,7 +85,7 @@ class Downloads:
     def _videos_by_stem(self) -> dict[str, Path]:
         return {
             stem: path
-            for path in sorted(self.folder.iterdir())
+            for path in sorted(self.folder.iterdir(), key=str)
             for stem, extension in [split_name(path.name)]
             if extension in VIDEO_EXTENSIONS
         }

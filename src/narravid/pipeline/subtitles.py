@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from narravid import media
 from narravid.errors import Cause, InputError, Problem
-from narravid.languages import guess_language, normalise_language
-from narravid.narration.subtitles import clean_ass_cues, read_subtitles
+from narravid.languages import normalise_language
+from narravid.narration.subtitles import clean_ass_cues, language_of, read_subtitles
 from narravid.records import Cue, Transcript
 from narravid.runner.stage import Job
 from narravid.sources import language_preference, rank_subtitles
@@ -33,8 +33,7 @@ def read_best_subtitles(job: Job, *, language: str | None) -> Iterator[Transcrip
                 raise InputError(problem.cause, problem.message) from error
             job.report(problem)
             continue
-        found = candidate.language or language or guess_language(" ".join(c.text for c in cues))
-        yield Transcript(found, candidate.origin, tuple(cues))
+        yield Transcript(candidate.language or language_of(cues), candidate.origin, tuple(cues))
         return
     if language and not job.problems and next(_candidates(job, None), None):
         message = f"its subtitles are not in {language}, the corpus's language, and were not used"
@@ -46,9 +45,10 @@ def _candidates(job: Job, wanted: str | None) -> Iterator[_Candidate]:
         return
     spoken = normalise_language(job.shape.audio_language) or job.source.stated_language
     files = [Path(file.path) for file in job.source.subtitle_files]
+    video_id = job.source.site_id or job.path.stem
     for path, language in rank_subtitles(job.path, files, wanted=wanted, spoken=spoken):
-        read = partial(read_subtitles, path, video_id=job.source.site_id or job.path.stem)
-        yield _Candidate(path.name, "file", language, read)
+        read = partial(read_subtitles, path, video_id=video_id, language=language or wanted)
+        yield _Candidate(path.name, "file", language or wanted, read)
     tracks = sorted(
         (preference, not track.is_default, track.index, language)
         for track in media.subtitle_tracks(job.path)
@@ -58,7 +58,7 @@ def _candidates(job: Job, wanted: str | None) -> Iterator[_Candidate]:
     )
     for _, _, index, language in tracks:
         read = partial(_read_track, job.path, index)
-        yield _Candidate(f"subtitle track {index}", "track", language, read)
+        yield _Candidate(f"subtitle track {index}", "track", language or wanted, read)
 
 
 def _read_track(path: Path, index: int) -> list[Cue]:

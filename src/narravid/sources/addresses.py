@@ -20,7 +20,7 @@ _YOUTUBE = re.compile(
 _ID = re.compile(r"([\w-]{1,100})(?:\.(\w+))?", re.ASCII)
 _USER = re.compile(r"(?<=://)[^/\s]*(?=@)")
 _SECRET_FIELD = re.compile(
-    r"(?<=[?&;])("
+    r"(?<=[?&;#])("
     r"(?:[\w.-]*[_.-])?(?:auth|authorization|hmac|jwt|key|pass|policy|pw|pwd|session|l?sig)="
     r"|[\w.-]*(?:accesskey|apikey|credential|passw|secret|session_?id|signature|token)[\w.-]*="
     r")[^&#\s'\"]+",

@@ -1,6 +1,5 @@
 """`collect`: HowTo100M's recipe, from the names of tasks to a list of videos."""
 
-import csv
 import io
 import logging
 from collections import Counter
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote_plus
 
 from narravid.configuration import checked, given_values
+from narravid.delimited import write_rows
 from narravid.download_settings import RECIPE_PRESETS, Recipe, SiteOptions
 from narravid.errors import Cause, InputError, NarravidError, Problem, UsageError
 from narravid.files import PathLike
@@ -19,7 +19,7 @@ from narravid.sources.asking import Asker
 from narravid.sources.journal import Journal
 from narravid.sources.searching import Found, Measures, measure, search
 from narravid.sources.sites import address_of, check_site_options
-from narravid.sources.tasks import Task, read_tasks, task_tables_beside
+from narravid.sources.tasks import Task, read_tasks, task_table, task_tables_beside
 from narravid.sources.verbs import BUILT_IN_VERBS, is_physical, read_verbs, without_how_to
 
 log = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ def collect(
             for id, (found, task) in best.items()
             if verdicts[id] is None
         ]
-        journal.write(table, _table([(task.id, task.name) for task in physical], "\t"))
+        journal.write(table, _table(task_table(physical), "\t"))
         journal.write(path, _table([_HEADER, *rows], ","))
     causes = Counter(verdict for verdict in verdicts.values() if verdict)
     return Collection(
@@ -174,5 +174,5 @@ def _read(reader: Callable[[Path], T], path: Path) -> T:
 
 def _table(rows: Iterable[Iterable[object]], delimiter: str) -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    write_rows(text, rows, delimiter, "\n")
     return text.getvalue()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from narravid.errors import Cause, InputError
 from narravid.languages import normalise_language
+from narravid.plain_text import one_line
 from narravid.textfiles import parse_json, read_text
 
 
@@ -33,7 +34,4 @@ def read_info(path: Path) -> VideoInfo:
 
 
 def _text(value: object) -> str | None:
-    if not isinstance(value, str):
-        return None
-    # JSON can hold half an emoji, which nothing can store.
-    return value.encode(errors="ignore").decode().strip() or None
+    return one_line(value) or None if isinstance(value, str) else None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from narravid.delimited import has_column, read_cells, read_rows
 from narravid.errors import Cause, InputError
+from narravid.plain_text import one_line
 from narravid.textfiles import read_text
 
 TASK_IDS = "task_ids.csv"
@@ -34,13 +35,19 @@ def read_tasks(path: Path) -> list[Task]:
             *_categories(row),
         )
         for number, row in enumerate(_rows(path))
-        if (name := " ".join(next(filter(None, map(row.get, _NAME_COLUMNS)), "").split()))
+        if (name := one_line(next(filter(None, map(row.get, _NAME_COLUMNS)), "")))
     ]
     names: dict[str, str] = {}
     for task in tasks:
         if names.setdefault(task.id, task.name) != task.name:
             raise InputError(Cause.DAMAGED, f"two tasks have the id {task.id}")
     return tasks
+
+
+def task_table(tasks: list[Task]) -> list[tuple[str, str]]:
+    """Rows as HowTo100M's have them. Only a header tells ids other than numbers from names."""
+    header = [] if all(task.id.isdecimal() for task in tasks) else [("task_id", "task")]
+    return [*header, *((task.id, task.name) for task in tasks)]
 
 
 def task_tables_beside(video_list: Path) -> tuple[Path, Path]:

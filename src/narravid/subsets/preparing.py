@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from narravid.errors import Cause, InputError, Problem
+from narravid.errors import Cause, Problem
 from narravid.files import writing
 from narravid.subsets.settings import Target
 from narravid.workers import Waiting, thread_count
@@ -50,14 +50,8 @@ def prepare(source: Path, draft: Path, target: Target) -> Prepared:
         source,
         draft,
         encoding,
-        _refuse_damage,
+        media.refuse_damage,
         threads=thread_count(),
         advance=lambda _: send(Waiting(None)),  # which starts the deadline afresh
     )
     return Prepared(made.width, made.height, made.frames, draft.stat().st_size, bool(same))
-
-
-def _refuse_damage(problem: Problem) -> None:
-    """A subset holds whole videos: a trainer would take a frozen stretch for real footage."""
-    if problem.cause in (Cause.TRUNCATED, Cause.DAMAGED):
-        raise InputError(problem.cause, problem.message.partition(";")[0])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 from narravid import ledger
 from narravid.errors import InputError, NarravidError, Problem
@@ -34,7 +35,7 @@ class Batch:
     samples: list[Sample] = field(default_factory=list)
 
 
-_Running = list[tuple[Video, Future[list[Problem]]]]
+_Running = list[tuple[Video, Future[tuple[list[Problem], set[Path]]]]]
 
 
 def clip_encoding(cutting: Cutting) -> Encoding:
@@ -62,8 +63,12 @@ def cut_batches(job: Export, to_cut: Callable[[Batch], Iterable[Sample]]) -> Ite
         cutter = _Cutter(job, encoding, pool, progress)
         started = ((b, cutter.start(b, to_cut(b))) for b in _batches(job, videos, encoding))
         for batch, running in _looking_ahead(started, videos=2 * workers):
-            cutter.await_all(running)
-            batch.samples = [s for s in batch.samples if s.clip.video_id not in job.failures]
+            spoilt = cutter.await_all(running)
+            batch.samples = [
+                s
+                for s in batch.samples
+                if s.clip.video_id not in job.failures and Path(s.file).name not in spoilt
+            ]
             if batch.samples:
                 has_samples = True
                 yield batch
@@ -124,14 +129,21 @@ class _Cutter:
             running.append((video, future))
         return running
 
-    def await_all(self, running: _Running) -> None:
+    def await_all(self, running: _Running) -> set[str]:
+        """Returns the file names of the clips that lie over damage, and were not cut."""
+        spoilt: set[str] = set()
         for video, future in running:
             while not wait([future], timeout=1).done:
                 self.progress.tick()
             try:
-                for problem in future.result():
+                problems, own = future.result()
+                spoilt.update(path.name for path in own)
+                for problem in problems:
                     log.warning("%s: %s", video.path, problem)
+                if own:
+                    log.warning("Left out %d damaged clips of %s", len(own), video.path)
             except InputError as error:
                 log.warning("Left out %s: %s", video.path, error)
                 self.job.failures[video.id] = error.problem
             self.progress.finish(video.id)
+        return spoilt

@@ -12,11 +12,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from narravid import ledger
+from narravid.delimited import escape_formula
 from narravid.errors import CorpusError, NarravidError
 from narravid.filtering import SPLITS
 from narravid.formats.exporters.job import Export
 from narravid.formats.exporters.per_video import npy_bytes
-from narravid.formats.exporters.sheets import as_text, write_sheet
+from narravid.formats.exporters.sheets import write_sheet
 from narravid.models.words import content_words
 from narravid.records import Clip, Stream, Triplet, Video
 
@@ -112,12 +113,12 @@ def _without_stop_words(text: str) -> str:
 
 def _key(video_id: str) -> str:
     """An id that comes back unchanged from a CSV, and so finds its captions."""
-    return f"'{video_id}" if _NOT_READ_AS_TEXT.fullmatch(video_id) else as_text(video_id)
+    return f"'{video_id}" if _NOT_READ_AS_TEXT.fullmatch(video_id) else escape_formula(video_id)
 
 
 def _feature_path(video_id: str) -> str:
     name = f"{video_id}.npy"
-    return name if as_text(name) == name else f"./{name}"
+    return name if escape_formula(name) == name else f"./{name}"
 
 
 def _write_video_lists(job: Export, videos: list[Video], lists: dict[str, str]) -> None:

@@ -13,7 +13,8 @@ from narravid.workers import advance, thread_count
 
 def cut_video(
     path: Path, media: Media, targets: Mapping[Path, Span], encoding: Encoding
-) -> list[Problem]:
+) -> tuple[list[Problem], set[Path]]:
+    """The video's problems, and the targets that its damage leaves unwritten."""
     try:
         is_the_same = path.is_file() and file_digest(path) == media.digest
     except OSError as error:
@@ -23,7 +24,5 @@ def cut_video(
         raise InputError(Cause.UNREADABLE, "the file is gone or has changed since the last build")
     problems: list[Problem] = []
     threads = thread_count()
-    cut_clips(
-        path, media.shape, targets, encoding, problems.append, threads=threads, advance=advance
-    )
-    return problems
+    spoilt = cut_clips(path, targets, encoding, problems.append, threads=threads, advance=advance)
+    return problems, spoilt

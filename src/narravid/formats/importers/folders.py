@@ -1,9 +1,10 @@
 """Which of a benchmark's files to read, and what their names say."""
 
 import logging
+import os
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatch
+from fnmatch import translate
 from pathlib import Path
 
 from narravid.errors import NarravidError
@@ -14,15 +15,17 @@ _SPLIT = re.compile(r"(?<![a-z])(?:train|val|test)|(?<=train)val|(?<=public)te[c
 
 
 def files_in(folder: Path, patterns: str) -> list[Path]:
-    """The files that match any of some patterns in lower case, in the patterns' order."""
+    """The files that match any of some patterns, in any letter case, in the patterns' order."""
     try:
-        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        # Names are far cheaper than paths, and a folder may hold a file for every video.
+        names = [name for name in os.listdir(folder) if name[0] != "."]  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
         raise NarravidError(f"cannot read {folder}: {error.strerror}") from error
-    found = (p for pattern in patterns.split() for p in paths if fnmatch(p.name.lower(), pattern))
-    return [path for path in dict.fromkeys(found) if not path.is_dir()]
+    tests = (re.compile(translate(pattern), re.IGNORECASE).match for pattern in patterns.split())
+    found = dict.fromkeys(name for test in tests for name in sorted(filter(test, names)))
+    return [folder / name for name in found if not (folder / name).is_dir()]
 
 
 def choose(path: Path, *forms: str) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from narravid.delimited import read_cells, read_rows
 from narravid.errors import Cause, InputError, NarravidError
 from narravid.limits import MAX_VIDEO_SECONDS
+from narravid.plain_text import one_line
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +26,7 @@ _YOUTUBE_ID = re.compile(r"(?:.*(?:[?&]v=|youtu\.be/))?([\w-]{11})(?:[&?#].*)?",
 def as_text(value: object) -> str:
     """One line of text. Tables that went through pandas hold numbers, and null or NaN for none."""
     if isinstance(value, str):
-        text = " ".join(value.split())
-        if text.isascii():
-            return text
-        # JSON can hold half of a surrogate pair, which the store cannot.
-        return unicodedata.normalize("NFC", text).encode(errors="replace").decode()
+        return one_line(value)
     if value is None or (isinstance(value, float) and value != value):
         return ""
     if isinstance(value, int | float):

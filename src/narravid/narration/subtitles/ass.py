@@ -1,7 +1,7 @@
 """ASS and SSA: one event a line, with styles, karaoke times and drawings set in braces."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from narravid.errors import Cause, InputError
 from narravid.narration.subtitles.captions import (
@@ -12,9 +12,13 @@ from narravid.narration.subtitles.captions import (
     within_limit,
 )
 from narravid.narration.subtitles.markup import markup_runs
+from narravid.records import Cue
 
 _LINE = re.compile(r"^[ \t]*+(format|dialogue):(.*)", re.IGNORECASE | re.MULTILINE)
 _USUAL_FIELDS = "layer,start,end,style,name,marginl,marginr,marginv,effect,text"
+_TRACK_FIELDS = "order,layer,style,name,marginl,marginr,marginv,effect,text"
+# Speech is placed and styled as freely as signs are, so only a name tells them apart.
+_SIGN = re.compile(r"(?<![a-z])(?:signs?|notes?|typeset(?:ting)?)(?![a-z])", re.IGNORECASE)
 _OVERRIDES = re.compile(r"(?<!\\)\{((?:[^{}\\]*+\\[^{}]*+)?)\}")
 _OVERRIDES_OR_COMMENT = re.compile(r"(?<!\\)\{([^{}]*+)\}")
 _DRAWING = re.compile(r"\\p(\d+)")
@@ -30,7 +34,7 @@ def parse_ass(text: str) -> Iterator[Caption]:
             names = [name.strip() for name in line[2].lower().split(",")]
             fields = names if "text" in names else fields  # styles have a format line too
             continue
-        event = dict(zip(fields, line[2].split(",", len(fields) - 1), strict=False))
+        event = _event(line[2], fields)
         try:
             start, end = clock_seconds(event["start"]), clock_seconds(event["end"])
             dialogue = event["text"]
@@ -38,12 +42,27 @@ def parse_ass(text: str) -> Iterator[Caption]:
             if not text[line.end() :].strip():  # the file was cut short within this line
                 return
             raise InputError(Cause.NOT_SUBTITLES, f"cannot read {line[0][:60]!r}") from None
-        yield dialogue_caption(start, end, dialogue, has_comments=True)
+        if not _is_sign(event):
+            yield _caption(start, end, dialogue, _OVERRIDES_OR_COMMENT)
 
 
-def dialogue_caption(start: float, end: float, dialogue: str, *, has_comments: bool) -> Caption:
-    """Read an event's text. `has_comments` says that braces without a style in them are hidden."""
-    braces = _OVERRIDES_OR_COMMENT if has_comments else _OVERRIDES
+def parse_ass_track(cues: Iterable[Cue]) -> Iterator[Caption]:
+    """FFmpeg also turns SRT and MP4 text into ASS, and leaves the braces in it as they are."""
+    for cue in cues:
+        event = _event(cue.text, _TRACK_FIELDS.split(","))
+        if not _is_sign(event):
+            yield _caption(cue.start, cue.end, event.get("text", ""), _OVERRIDES)
+
+
+def _event(line: str, fields: list[str]) -> dict[str, str]:
+    return dict(zip(fields, line.split(",", len(fields) - 1), strict=False))
+
+
+def _is_sign(event: dict[str, str]) -> bool:
+    return any(_SIGN.search(event.get(field, "")) for field in ("style", "name"))
+
+
+def _caption(start: float, end: float, dialogue: str, braces: re.Pattern[str]) -> Caption:
     return make_caption(start, end, _runs(["", *braces.split(dialogue)], start))
 
 

@@ -5,10 +5,8 @@ from collections import Counter
 from collections.abc import Container, Iterable
 
 from narravid.narration.subtitles.captions import ERASED
+from narravid.plain_text import INVISIBLE
 
-_INVISIBLE = re.compile(
-    r"[\x01-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"
-)
 _MUSIC_NOTES = re.compile(r"[♩♪♫♬🎵🎶]")
 
 # Brackets that touch a name or follow "=" are code: a[0], f(x), x = [a, b].
@@ -83,17 +81,21 @@ def find_speakers(texts: Iterable[str]) -> set[str]:
 def erase_unspoken(text: str, speakers: Container[str]) -> str:
     """Overwrite all that is not speech with `ERASED`, which keeps the text's length."""
     length = len(text)
-    text = _INVISIBLE.sub(ERASED, text.lstrip())
+    text = INVISIBLE.sub(_erase, text.lstrip())
     text = _ENCLOSED.sub(lambda match: _erase_if(match, _is_description(match)), text)
     text = _MUSIC_NOTES.sub(" ", text)
-    text = _TURN.sub(lambda match: ERASED * len(match[0]), text)
+    text = _TURN.sub(_erase, text)
     if ":" in text:
         text = _LABEL.sub(lambda match: _erase_if(match, _is_speaker(match, speakers)), text)
     return text.rjust(length)
 
 
+def _erase(match: re.Match[str]) -> str:
+    return ERASED * len(match[0])
+
+
 def _erase_if(match: re.Match[str], is_unspoken: bool) -> str:
-    return ERASED * len(match[0]) if is_unspoken else match[0]
+    return _erase(match) if is_unspoken else match[0]
 
 
 def _is_description(match: re.Match[str]) -> bool:
