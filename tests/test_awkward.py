@@ -15,6 +15,9 @@ from narravid.models.hardware import Hardware
 
 pytestmark = pytest.mark.xdist_group("awkward")
 
+# Recognition is slow, and sees only the sound, which `test_media` checks for every file.
+RECOGNISED = ("audio", "broken", "subtitles")
+
 
 def cases(condition):
     chosen = {name: case for name, case in AWKWARD_CASES.items() if condition(case)}
@@ -32,7 +35,9 @@ def corpus(tmp_path_factory, quick, warnings):
     handler = logging.Handler()
     handler.emit = lambda record: warnings.append(record.getMessage())
     logging.getLogger("narravid").addHandler(handler)
-    narravid.build(AWKWARD, folder, encoder=quick["encoder"], skip="qa")
+    recognised = [AWKWARD / name for name in RECOGNISED]
+    narravid.build(recognised, folder, encoder=quick["encoder"], skip="qa")
+    narravid.build(AWKWARD, folder, **quick)
     logging.getLogger("narravid").removeHandler(handler)
     with narravid.Corpus.open(folder) as opened:
         yield opened
@@ -116,7 +121,12 @@ def test_sentences_are_joined_across_cues(corpus):
     assert [c.text for c in corpus.clips(["sentences_across_cues"])] == [s["text"] for s in spoken]
 
 
-@cases(lambda case: case["outcome"] == "ok" and "speech" in case and not case.get("transcript"))
+def is_recognised(case):
+    has_only_speech = case["outcome"] == "ok" and "speech" in case and not case.get("transcript")
+    return has_only_speech and case["file"].startswith(RECOGNISED)
+
+
+@cases(is_recognised)
 def test_recognised_speech_is_timed_by_the_voice(case, video, corpus):
     transcript = corpus.transcript(video.id)
     if not case["speech"]:
