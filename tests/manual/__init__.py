@@ -1,0 +1,1 @@
+"""Reading the manual's pages, and doing what they say."""
