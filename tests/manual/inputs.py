@@ -14,8 +14,8 @@ from narravid.settings import Settings
 
 SECONDS = 4
 SENTENCES = ["Put the dough on the board.", "Pour the water into the mug."]
-# The hash of these names puts some into each split.
-OWN_VIDEOS = ["bread", "bench", "tea", "tyre", "paint", "soup"]
+# The hash of their names puts the last two into the test split.
+OWN_VIDEOS = ["bread", "bench", "tea", "tyre", "paint"]
 HOWTO_IDS = [video_id(number) for number in range(20)]
 ONLINE_IDS = HOWTO_IDS[:2]
 _TIMES = {"start": [0.2, 2.2], "end": [1.8, 3.8]}
