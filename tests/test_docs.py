@@ -8,7 +8,7 @@ from unittest.mock import patch
 import pytest
 from manual.checks import CHECKS, ROOT, commands
 from manual.following import follow
-from manual.inputs import write_inputs
+from manual.inputs import write_corpora, write_inputs
 from manual.pages import Page
 from manual.stand_ins import stand_ins
 from video_site import VideoSite
@@ -40,10 +40,10 @@ def site():
 
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory, tiny_model, site):
-    """What a reader of any page is taken to have, with a corpus of the folder `videos`."""
+    """What a reader of any page is taken to have."""
     write_inputs(folder := tmp_path_factory.mktemp("inputs"), tiny_model, site)
     with stand_ins(tiny_model, site):
-        narravid.build(folder / "videos", folder / "corpus", progress=False)
+        write_corpora(folder)
     return folder
 
 
@@ -57,7 +57,7 @@ def offline_datasets(monkeypatch, tmp_path):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
 
 
-@pytest.mark.filterwarnings("ignore:This DataLoader will create")
+@pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:lance is not fork-safe")
 @pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_a_page_can_be_followed(name, inputs, tiny_model, site, tmp_path, monkeypatch, request):
     if any("import datasets" in block.text for block in PAGES[name].blocks):

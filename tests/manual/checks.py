@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from functools import cache
+from functools import cache, reduce
 from itertools import takewhile
+from operator import getitem
 from pathlib import Path
 
 from cyclopts import CycloptsError
@@ -25,7 +26,7 @@ _SHELL_OPERATOR = re.compile(r"[|&;<>]+|2>.*")
 def commands(name=()):
     """Each command's words, such as ("train", "vqa"), with its flags."""
     found = {}
-    own = app[name] if name else app
+    own = reduce(getitem, name, app)
     if own.default_command:
         found[name] = {flag for a in own.assemble_argument_collection() for flag in a.names}
     for word in own:
@@ -51,7 +52,9 @@ def unknown_flags(page):
         words = tuple(code.removeprefix("narravid ").split())
         if words and words[0] not in _OTHER_PROGRAMS:
             known = {*app, *_flags_after(words)}
-            yield from (f"no {flag} in `{code}`" for flag in _FLAG.findall(code) if flag not in known)
+            yield from (
+                f"no {flag} in `{code}`" for flag in _FLAG.findall(code) if flag not in known
+            )
 
 
 def _flags_after(words):

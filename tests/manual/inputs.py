@@ -10,6 +10,8 @@ from synthetic import write_video
 from video_site import video_id
 from word_files import GOOGLE_NEWS, write_word2vec
 
+import narravid
+from narravid.corpus.labels import Label, Subject
 from narravid.settings import Settings
 
 SECONDS = 4
@@ -38,9 +40,22 @@ def write_inputs(folder, tiny_model, site):
     _link(folder / "weights" / "s3d_howto100m.pth", tiny_model("backbones") / "s3d.pth")
 
 
+def write_corpora(folder):
+    """`corpus`, of the folder `videos` and with one annotated question, and a `benchmark`."""
+    narravid.build(folder / "videos", folder / "corpus")
+    with narravid.Corpus.open(folder / "corpus") as corpus:
+        subject = Subject("tyre", corpus.footage(["tyre"])["tyre"], 0, SECONDS, "What is shown?")
+        for rater in "abcde":
+            corpus.labels.put(Label("answer", subject, rater, "dough", "sure"))
+    msrvtt, encoder = folder / "DATA" / "msrvtt", folder / Settings.encoder
+    narravid.import_(folder / "benchmark", "msrvtt", msrvtt)
+    narravid.import_(folder / "benchmark", "features", msrvtt / "siglip2", encoder=encoder, rate=1)
+
+
 def _own_videos(folder, random):
     for name in OWN_VIDEOS:
-        video = _video(folder / "own" / f"{name}.mp4", random)
+        seconds = 45 if name == "bench" else SECONDS  # a page asks about a late span of it
+        video = _video(folder / "own" / f"{name}.mp4", random, seconds)
         write_srt(video.with_suffix(".srt"), zip(*_TIMES.values(), SENTENCES, strict=True))
     # Every page's copy of these links leads to the files that the shared corpus knows.
     _link(folder / "videos", folder / "own")
@@ -83,7 +98,9 @@ def _msvd_qa(folder, random):
     mapping = "".join(f"{name} vid{number}\n" for number, name in clips.items())
     _write(folder / "MSVD-QA" / "youtube_mapping.txt", mapping)
     for split, numbers in {"train": (1, 2), "val": (3, 4), "test": (5, 6)}.items():
-        asked = [{"video_id": n, "question": "what is shown?", "answer": "ab"[n % 2]} for n in numbers]
+        asked = [
+            {"video_id": n, "question": "what is shown?", "answer": "ab"[n % 2]} for n in numbers
+        ]
         _write(folder / "MSVD-QA" / f"{split}_qa.json", json.dumps(asked))
     for name in clips.values():
         _video(folder / "YouTubeClips" / f"{name}.avi", random)
@@ -104,16 +121,16 @@ def _online(folder, site):
     names = "".join(f"{id}.mp4\n" for id in ONLINE_IDS)
     _write(folder / "howto100m_videos.csv", f"video_path\n{names}")
     site.results = {"how to Make Bread": [{"id": id} for id in ONLINE_IDS]}
-    for id, name in zip(ONLINE_IDS, OWN_VIDEOS, strict=False):
+    for id, name in zip(ONLINE_IDS, ("bread", "tea"), strict=True):
         video = (folder / "own" / f"{name}.mp4").read_bytes()
         site.add(id, video, captions=" ".join(SENTENCES * 9))
 
 
-def _video(path, random):
+def _video(path, random, seconds=SECONDS):
     """Each second has a picture of its own, so that no video copies another."""
-    pictures = random.integers(256, size=(SECONDS, 3, 4, 3), dtype=np.uint8)
+    pictures = random.integers(256, size=(seconds, 3, 4, 3), dtype=np.uint8)
     pictures = pictures.repeat(16, axis=1).repeat(16, axis=2)
-    return write_video(path, SECONDS, paint=lambda seconds, *_: pictures[int(seconds)])
+    return write_video(path, seconds, paint=lambda time, *_: pictures[int(time)])
 
 
 def _features(folder, names, random):

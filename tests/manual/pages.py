@@ -55,7 +55,9 @@ class Page:
 
     @property
     def links(self):
-        targets = (t.attrs.get("href") or t.attrs["src"] for t in self._inline("link_open", "image"))
+        targets = (
+            t.attrs.get("href") or t.attrs["src"] for t in self._inline("link_open", "image")
+        )
         return [target for target in targets if "://" not in target]
 
     @property

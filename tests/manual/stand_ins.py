@@ -17,23 +17,28 @@ _FEW_STEPS = {"steps": 2}
 
 @contextmanager
 def stand_ins(tiny_model, site):
-    """Gives the addresses that a page may name, each with that of the server that plays its part."""
-    real = {name: getattr(narravid, name) for name in ("build", "collect", "study", "subset", "train")}
+    """Gives each address that a page may name, with that of the server that plays its part."""
+    real = {name: getattr(narravid, name) for name in narravid.__all__}
     # The tiny encoder's scores mean nothing, so no threshold applies to them.
-    small_build = {"generator": "rules", "min_visibility": 0, "min_answer_visibility": 0}
+    no_thresholds = {"min_visibility": 0, "min_answer_visibility": 0}
     small_models = {
         "embedding": _FEW_STEPS | {"width": 16},
         "vqa": _FEW_STEPS | {"width": 16, "text_model": tiny_model("distilbert")},
     }
 
     def build(sources, corpus, **given):
+        models = {"generator": "rules"}
         if "features" not in str(given.get("skip")):
-            given = {"encoder": tiny_model("siglip")} | given
-        return real["build"](sources, corpus, **small_build | given | site.options)
+            models["encoder"] = tiny_model("siglip")
+        return real["build"](sources, corpus, **models | given | no_thresholds | site.options)
 
     def collect(tasks, output, **given):
         search = {"search_template": f"{site.url}/search?q={{query}}"}
         return real["collect"](tasks, output, **given | site.options | search)
+
+    def export(corpus, format, out, **given):
+        any_score = {"min_visibility": 1e-12} if "min_visibility" in given else {}
+        return real["export"](corpus, format, out, **given | any_score)
 
     def subset(sources, output, **given):
         goal = {name: few for name, few in {"hours": 0.002, "count": 2}.items() if name in given}
@@ -55,6 +60,6 @@ def stand_ins(tiny_model, site):
 
     with ExitStack() as stack:
         addresses = {"http://localhost:8080/v1": stack.enter_context(mock_server()).url}
-        for call in (build, collect, subset, train, study, serve):
+        for call in (build, collect, export, subset, train, study, serve):
             stack.enter_context(patch.object(narravid, call.__name__, call))
         yield addresses
