@@ -20,6 +20,7 @@ from narravid.pipeline.downloads import Downloads
 from narravid.pipeline.duplicates import link_copies
 from narravid.pipeline.plan import plan
 from narravid.pipeline.registry import Registry
+from narravid.pipeline.triplets import implied_model
 from narravid.query.status import Status, status
 from narravid.records import Stream
 from narravid.runner.run import Runner, expect
@@ -74,6 +75,7 @@ def build(
 
     with CorpusWriter.open(corpus, create=bool(named)) as writer:
         remembered, streams = writer.manifest.settings, writer.manifest.streams
+        given |= implied_model(given, remembered, preset)
         if writer.sources:
             _announce_changes(remembered, given, len(writer.sources))
         stages, stream, hardware = _adopt(writer, remembered | given, options)

@@ -1,6 +1,7 @@
 """The stage that writes questions and answers about a video's sentences."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from narravid.errors import Cause, Problem, UsageError
 from narravid.models.chat import ChatServer, chat_server
@@ -15,7 +16,7 @@ from narravid.questions.generators.server import ServerGenerator
 from narravid.questions.triplets import make_triplets
 from narravid.records import Triplet
 from narravid.runner.stage import Job
-from narravid.settings import RunOptions, Settings
+from narravid.settings import PRESETS, RunOptions, Settings
 
 
 def write_triplets(
@@ -45,6 +46,19 @@ def generator_recipe(settings: Settings) -> list[object]:
         case "server":
             # The name is the server's own, even if it looks like a folder here.
             return ["server", writer, limit]
+
+
+def implied_model(
+    given: dict[str, Any], remembered: dict[str, Any], preset: str | None
+) -> dict[str, Any]:
+    """A generator brings its own question model, unless the user has named one, now or before."""
+    name = "question_model"
+    papers, ours = PRESETS["paper"][name], Settings.question_model
+    is_named = name in given and not (preset and given[name] == PRESETS[preset][name])
+    in_force = (remembered | given).get(name, ours)
+    if "generator" not in given or is_named or in_force not in (papers, ours):
+        return {}
+    return {name: papers if given["generator"] == "paper" else ours}
 
 
 def _generator(settings: Settings, options: RunOptions, hardware: Hardware) -> Generator:

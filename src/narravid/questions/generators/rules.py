@@ -14,7 +14,7 @@ from narravid.questions.answers import Answer, choose_answers, is_content
 from narravid.questions.generators import Draft, drafts_for
 
 # Raised whenever the rules come to ask other questions, so that a build writes its triplets anew.
-EDITION = 2
+EDITION = 3
 
 _ARTICLES = english.DETERMINERS | english.DEMONSTRATIVES
 _FINITE = frozenset({"is", "are", "was", "were", "can", "will", "should", "must"})
@@ -34,7 +34,8 @@ _DURATION = re.compile(r"\b(second|minute|hour|day|week)s?$", re.I)
 # How captions begin, as in "two young men are playing" and "a woman singing".
 _SCENE = re.compile(
     r"(?:there (?:is|are) )?(?P<subject>(?:(?P<count>two|three|four|five) )?(?:\w+ ){0,3}?"
-    r"(?P<noun>\w+)) (?:(?P<be>is|are) )?(?P<action>(?!\w*thing\b|being\b)\w*[aeiouy]\w*ing)\b",
+    r"(?P<noun>\w+)) (?:(?P<be>is|are) )?"
+    r"(?P<action>(?!\w*thing\b|being\b|(?:going|trying) to\b)\w*[aeiouy]\w*ing)\b",
     re.I,
 )
 _SEVERAL = re.compile(r"men|women|children|people|\w+s", re.I)
