@@ -15,14 +15,14 @@ from support import run
 import narravid
 from narravid.errors import ModelError, UsageError
 from narravid.models.chat import KEY_VARIABLE, ChatServer
-from narravid.models.hardware import choose_hardware
+from narravid.models.hardware import Hardware
 from narravid.models.seq2seq import TextToText
-from narravid.pipeline.triplets import generator_recipe
+from narravid.pipeline.triplets import generator_recipe, implied_model
 from narravid.questions.answers import Answer
 from narravid.questions.generators import rules
 from narravid.questions.generators.paper import HIGHLIGHT, PaperGenerator, find_answers
 from narravid.questions.generators.server import chat_for, questions_in
-from narravid.settings import Settings
+from narravid.settings import PRESETS, Settings
 from narravid.workers import Waiting, signals
 
 # One process trains the T5 for all of these.
@@ -63,6 +63,26 @@ def test_triplets_from_earlier_rules_are_out_of_date(monkeypatch):
     assert generator_recipe(settings) != present
 
 
+PAPERS, OURS = PRESETS["paper"]["question_model"], Settings.question_model
+
+
+@pytest.mark.parametrize(
+    ("remembered", "preset", "given", "expected"),
+    [
+        (PRESETS["paper"], None, {"generator": "local"}, OURS),
+        ({}, "paper", {"generator": "local"}, OURS),
+        ({}, None, {"generator": "paper"}, PAPERS),
+        (PRESETS["paper"], None, {}, PAPERS),
+        ({"question_model": "mine"}, None, {"generator": "rules"}, "mine"),
+        ({}, None, {"generator": "local", "question_model": PAPERS}, PAPERS),
+    ],
+)
+def test_a_generator_brings_its_model_unless_one_was_named(remembered, preset, given, expected):
+    given = PRESETS.get(preset, {}) | given
+    values = remembered | given | implied_model(given, remembered, preset)
+    assert values["question_model"] == expected
+
+
 class TestPaper:
     LESSONS = (
         (f"extract answers: <hl> {POUR} <hl>", "water <sep> tea <sep> red mug <sep> Pour"),
@@ -81,9 +101,11 @@ class TestPaper:
 
     @pytest.fixture
     def t5(self, folder):
-        return TextToText(folder, choose_hardware("cpu", "auto"))
+        return TextToText(folder, Hardware())
 
-    def test_extracts_answers_and_keeps_the_best_question_for_each(self, t5):
+    @pytest.mark.parametrize("precision", ["int8", "bf16"])
+    def test_extracts_answers_and_keeps_the_best_question_for_each(self, folder, precision):
+        t5 = TextToText(folder, Hardware("cpu", precision))
         (drafts,) = PaperGenerator(t5, t5, beams=4).draft([POUR.replace(" into", "  into")])
         assert [(answer.text, questions) for answer, questions in drafts] == [
             ("water", ["What is poured?"]),
@@ -163,6 +185,7 @@ def test_rules_ask_about_the_answer_or_keep_silent(sentence, question):
         ("someone is running", {"running": "What is someone doing?"}),
         ("a wedding ring on a table", {}),
         ("a cake is being cut", {}),
+        ("The water is going to be boiling soon", {}),
         ("and then we are going home", {}),
     ],
 )

@@ -12,7 +12,7 @@ from synthetic import AUDIO_RATE, write_video
 import narravid
 from narravid.media import read_audio
 from narravid.models.hardware import Hardware
-from narravid.models.whisper import whisper
+from narravid.models.whisper import Whisper, whisper
 from narravid.narration.speech import recognise
 from narravid.narration.subtitles import read_subtitles
 
@@ -44,6 +44,15 @@ def test_a_long_recording_keeps_its_words_and_times():
     assert transcript.cues[-1].start == pytest.approx(232 + expected[-1].start, abs=0.3)
     words = [word for cue in transcript.cues for word in cue.words]
     assert all(one.start <= other.start for one, other in pairwise(words))
+
+
+def test_pytorch_hears_the_same_words_at_the_same_times_as_int8():
+    sound = list(read_audio(DEMO / "tea.mp4", print))[:8]
+    exact = Whisper("openai/whisper-base", Hardware("cpu", "fp32"))
+    ours, theirs = (recognise(sound, load, None, print) for load in (lambda: exact, base))
+    assert (ours.language, text_of(ours.cues)) == ("en", text_of(theirs.cues))
+    times = [[(w.start, w.end) for cue in t.cues for w in cue.words] for t in (ours, theirs)]
+    assert np.abs(np.subtract(*times)).max() < 0.15
 
 
 @pytest.mark.parametrize("loops_for_ever", [False, True])

@@ -6,7 +6,7 @@ import backbone_layouts
 import numpy as np
 import torch
 import transformers
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 _TOWER = {
     "hidden_size": 32,
@@ -69,6 +69,30 @@ def write_punctuator(folder):
         model.classifier.bias[0] = 5
     model.save_pretrained(folder)
     _save_tokenizer(folder)
+    return folder
+
+
+def write_whisper(folder):
+    """An English Whisper that spells its text in bytes."""
+    marks = ["endoftext", "startoftranscript", "en", "translate", "transcribe", "startoflm"]
+    marks = [f"<|{mark}|>" for mark in [*marks, "startofprev", "nospeech", "notimestamps"]]
+    letters = sorted(pre_tokenizers.ByteLevel.alphabet())
+    tokenizer = Tokenizer(models.BPE({letter: n for n, letter in enumerate(letters)}, []))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    tokenizer.add_special_tokens(marks)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"layers": 2, "attention_heads": 2, "ffn_dim": 64}
+    config = transformers.WhisperConfig(
+        vocab_size=tokenizer.get_vocab_size(),
+        d_model=32,
+        init_std=0.2,
+        begin_suppress_tokens=None,
+        **{f"{side}_{size}": n for side in ("encoder", "decoder") for size, n in sizes.items()},
+        **{f"{use}_token_id": len(letters) for use in ("pad", "bos", "eos", "decoder_start")},
+    )
+    transformers.WhisperForConditionalGeneration(config).save_pretrained(folder)
     return folder
 
 

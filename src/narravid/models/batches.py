@@ -1,12 +1,70 @@
-"""Running token sequences of many lengths through a network."""
+"""Giving a network many items at once: as many as fit, and the next while it works on these."""
 
-from collections.abc import Sequence
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding
 
+from narravid.errors import ModelError
+from narravid.models.hardware import Hardware
 from narravid.models.runtime import Network
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# PyTorch's allocator, CUDA itself, cuBLAS and cuDNN each say it in their own way.
+_NO_MEMORY = ("out of memory", "_ALLOC_FAILED", "_ALLOCATION_FAILED")
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
+
+
+def ahead(items: Iterator[T], hardware: Hardware) -> Iterator[T]:
+    """The same items. While an accelerator works on one, a thread makes the next."""
+    if hardware.device == "cpu":
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
+
+
+class Backoff:
+    """Splits batches into parts of `size`, which is halved for good whenever memory runs out."""
+
+    def __init__(self, size: int = sys.maxsize) -> None:
+        self.size = size
+
+    def __call__(self, function: Callable[..., T], *columns: Any) -> list[T]:
+        """What `function` returns for each part. The columns are of one length."""
+        results, done = [], 0
+        while size := min(self.size, len(columns[0]) - done):
+            try:
+                results.append(function(*(column[done : done + size] for column in columns)))
+                done += size
+            except RuntimeError as error:
+                if not any(sign in str(error) for sign in _NO_MEMORY):
+                    raise
+                if size == 1:
+                    raise ModelError(
+                        "the GPU has too little free memory even for a batch of one: use fewer "
+                        "workers or a smaller model, or the device cpu"
+                    ) from error
+                self.size = size // 2
+                log.debug("Out of memory: batches now hold %d items", self.size)
+        return results
 
 
 def per_token(
@@ -20,8 +78,7 @@ def per_token(
     """The (tokens, outputs) array of each sequence. Like lengths share a batch, to save padding."""
     by_length = sorted(range(len(encodings)), key=lambda index: len(encodings[index]))
     outputs = {}
-    for first in range(0, len(by_length), batch_size):
-        batch = by_length[first : first + batch_size]
+    for batch in batched(by_length, batch_size):
         members = [encodings[index] for index in batch]
         inputs = [
             padded([member.ids for member in members], pad_id),

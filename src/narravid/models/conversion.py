@@ -91,16 +91,16 @@ def convert(role_name: str, source: Path, target: Path, *, int8: bool) -> tuple[
     tokenizer.save_pretrained(target)
     if facts.get("sentencepiece_agrees"):
         shutil.copyfile(source / SENTENCEPIECE, target / SENTENCEPIECE)
-    if role.uses_ctranslate2:
-        _to_ctranslate2(source, target, int8=int8)
+    if role.uses_ctranslate2 and int8:
+        _to_ctranslate2(source, target)
     return role.networks if int8 else ()
 
 
-def _to_ctranslate2(source: Path, target: Path, *, int8: bool) -> None:
+def _to_ctranslate2(source: Path, target: Path) -> None:
     from ctranslate2.converters import TransformersConverter
 
     folder = target / "ctranslate2"
-    TransformersConverter(str(source)).convert(str(folder), quantization="int8" if int8 else None)
+    TransformersConverter(str(source)).convert(str(folder), quantization="int8")
     # faster-whisper looks for these beside the weights.
     for file in (target / "tokenizer.json", source / "preprocessor_config.json"):
         if file.exists():

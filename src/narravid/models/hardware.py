@@ -9,11 +9,17 @@ from pathlib import Path
 
 from narravid.errors import UsageError
 from narravid.settings import Device, Precision
+from narravid.workers import available_cores
+
+# It takes many cores that decode to keep one GPU busy.
+_MAX_WORKERS = {"cpu": 8, "cuda": 16, "mps": 2}
+# Of the card's memory, and again of the machine's, with the default models.
+_CUDA_WORKER_BYTES = 4 * 2**30
 
 
 @dataclass(frozen=True, slots=True)
 class Hardware:
-    """Where models run. int8 means OpenVINO and CTranslate2 on the CPU."""
+    """Where models run. int8 means OpenVINO and CTranslate2 on the CPU, and all else PyTorch."""
 
     device: Device = "cpu"
     precision: Precision = "int8"
@@ -31,17 +37,16 @@ def choose_hardware(device: Device = "auto", precision: Precision = "auto") -> H
     return Hardware(device, _best_precision(device) if precision == "auto" else precision)
 
 
-def ctranslate2_hardware(hardware: Hardware) -> Hardware:
-    """The nearest that CTranslate2 can do: it has no Apple backend, and needs CUDA 12's cuBLAS."""
-    if hardware.device == "cuda" and _has_library("libcublas.so.12"):
-        return hardware
-    return Hardware("cpu", "fp32" if hardware.precision == "fp32" else "int8")
+def default_workers(hardware: Hardware) -> int:
+    """How many processes to run models in. Each holds a copy, so further cores become threads."""
+    most = _MAX_WORKERS[hardware.device]
+    if hardware.device == "cuda":
+        import psutil
+        import torch
 
-
-def ctranslate2_type(hardware: Hardware) -> str:
-    return {"int8": "int8", "bf16": "bfloat16", "fp16": "float16"}.get(
-        hardware.precision, "float32"
-    )
+        on_card = torch.cuda.get_device_properties().total_memory
+        most = min(most, min(on_card, psutil.virtual_memory().total) // _CUDA_WORKER_BYTES)
+    return max(1, min(available_cores(), most))
 
 
 def has_exact_int8() -> bool:

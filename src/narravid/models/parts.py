@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from narravid.models.batches import Backoff
 from narravid.models.hardware import Hardware
 from narravid.models.punctuator import HEAD_WEIGHTS, MARKS
-from narravid.models.tensors import DTYPES
+from narravid.models.tensors import inference, placed
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -183,11 +184,11 @@ PARTS: dict[str, Callable[[Path], Part]] = {
 def torch_network(
     part: str, folder: Path, hardware: Hardware
 ) -> Callable[..., NDArray[np.float32]]:
-    module = PARTS[part](folder).eval().to(hardware.device, DTYPES[hardware.precision])
+    module, in_parts = placed(PARTS[part](folder), hardware), Backoff()
 
-    @torch.inference_mode()
+    @inference()
     def run(*inputs: NDArray[Any]) -> Any:
-        tensors = [torch.tensor(array, device=hardware.device) for array in inputs]
+        tensors = [torch.as_tensor(array, device=hardware.device) for array in inputs]
         return module(*tensors).float().cpu().numpy()
 
-    return run
+    return lambda *inputs: np.concatenate(in_parts(run, *inputs))

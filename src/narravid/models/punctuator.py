@@ -46,6 +46,7 @@ class Punctuator:
             self._network = model.network(role)
         self._tokenizer.enable_truncation(_MAX_TOKENS)
         self._pad_id: int = facts["pad_id"]
+        self._batch_size = 4 if hardware.device == "cpu" else 128
         marks = [_mark_of(label) for label in facts.get("labels", MARKS)]
         if "." not in marks:
             raise ModelError(f"{name} is no punctuator: none of its labels means a full stop")
@@ -62,7 +63,10 @@ class Punctuator:
         ]
         encoded = [encode_words(self._tokenizer, words[w.start : w.stop]) for w in windows]
         logits = per_token(
-            self._network, [encoding for encoding, _ in encoded], pad_id=self._pad_id, batch_size=4
+            self._network,
+            [encoding for encoding, _ in encoded],
+            pad_id=self._pad_id,
+            batch_size=self._batch_size,
         )
         result = np.zeros((len(words), len(MARKS)), dtype=np.float32)
         result[:, 0] = 1

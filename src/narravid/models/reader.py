@@ -46,12 +46,17 @@ class Reader:
             self._tokenizer = model.tokenizer()
             self._network = model.network("reader")
         self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._batch_size = 16 if hardware.device == "cpu" else 256
 
     def read(self, pairs: Sequence[tuple[str, str]]) -> list[SpanBeliefs]:
         """Beliefs for each (question, sentence)."""
         encodings = self._tokenizer.encode_batch(list(pairs))
         outputs = per_token(
-            self._network, encodings, pad_id=self._pad_id, batch_size=16, with_segments=True
+            self._network,
+            encodings,
+            pad_id=self._pad_id,
+            batch_size=self._batch_size,
+            with_segments=True,
         )
         beliefs = []
         for encoding, logits in zip(encodings, outputs, strict=True):

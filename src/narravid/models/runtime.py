@@ -72,6 +72,9 @@ def loading(
 
     def convert(target: Path) -> None:
         source = checkpoint.folder()
+        if hardware.precision != "int8":  # only descriptions, by libraries that load here anyway
+            _convert(role, source, target, hardware)
+            return
         # Each step has a process of its own, which gives back the gigabytes that it takes.
         send(Waiting(f"Converting {checkpoint.name}"))
         with Worker(available_cores()) as worker:

@@ -1,20 +1,17 @@
-"""A text-to-text model such as T5, run by CTranslate2."""
+"""A text-to-text model such as T5."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 
-import numpy as np
-
 from narravid.models.checkpoints import find_checkpoint
-from narravid.models.hardware import Hardware, ctranslate2_hardware, ctranslate2_type
-from narravid.models.runtime import loading
+from narravid.models.engines import Writer
+from narravid.models.hardware import Hardware
+from narravid.models.runtime import PreparedModel, loading
 from narravid.vectors import Vectors
-from narravid.workers import thread_count
 
 MAX_INPUT_TOKENS = 512
-MAX_OUTPUT_TOKENS = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,26 +26,12 @@ Prompt = str | tuple[str | Marker, ...]
 
 class TextToText:
     def __init__(self, name: str, hardware: Hardware) -> None:
-        import ctranslate2
-
-        hardware = ctranslate2_hardware(hardware)
-        if hardware.precision == "fp16":  # T5's activations overflow it
-            hardware = replace(hardware, precision="fp32")
         with loading(find_checkpoint(name), "generator", hardware) as model:
             self._tokenizer = model.tokenizer()
-            self._translator = ctranslate2.Translator(
-                str(model.folder / "ctranslate2"),
-                device=hardware.device,
-                compute_type=ctranslate2_type(hardware),
-                # Whole batches side by side use cores better than one batch split among them.
-                inter_threads=thread_count() if hardware.device == "cpu" else 1,
-                intra_threads=1,
-            )
+            self._writer = _writer(model)
         self.name = name
-        self._host, self._floats = ctranslate2.Device.cpu, ctranslate2.DataType.float32
         self._markers = {t.content for t in self._tokenizer.get_added_tokens_decoder().values()}
         *self._opening, self._closing = self._tokenizer.encode("").tokens
-        self._batch_size = 16 if hardware.device == "cpu" else 128
 
     def knows(self, marker: Marker) -> bool:
         return self._tokenizer.token_to_id(marker.token) is not None
@@ -65,15 +48,7 @@ class TextToText:
 
     def openings(self, prompts: Sequence[Prompt]) -> Vectors:
         """The logit of each token as the first of each prompt's output, (prompts, tokens)."""
-        results = self._translator.translate_batch(
-            list(map(self._input, prompts)),
-            beam_size=1,
-            max_decoding_length=1,
-            return_logits_vocab=True,
-            max_batch_size=self._batch_size,
-        )
-        logits = (result.logits[0][0].to_device(self._host).to(self._floats) for result in results)
-        return np.stack([np.array(own).ravel() for own in logits])
+        return self._writer.openings(list(map(self._input, prompts)))
 
     def token_ids(self, text: str) -> list[int]:
         return [self._tokenizer.token_to_id(token) or 0 for token in self._tokens(text)]
@@ -81,15 +56,8 @@ class TextToText:
     def _search(
         self, prompts: Sequence[Prompt], beams: int, banned: Sequence[str] = ()
     ) -> list[list[list[str]]]:
-        results = self._translator.translate_batch(
-            list(map(self._input, prompts)),
-            beam_size=beams,
-            num_hypotheses=beams,
-            suppress_sequences=list(map(self._tokens, banned)),
-            max_decoding_length=MAX_OUTPUT_TOKENS,
-            max_batch_size=self._batch_size,
-        )
-        return [result.hypotheses for result in results]
+        inputs = list(map(self._input, prompts))
+        return self._writer.search(inputs, beams, list(map(self._tokens, banned)))
 
     def _input(self, prompt: Prompt) -> list[str]:
         parts = [prompt] if isinstance(prompt, str) else prompt
@@ -115,6 +83,16 @@ class TextToText:
     def _text(self, tokens: list[str]) -> str:
         ids = [self._tokenizer.token_to_id(t) or 0 for t in tokens if t not in self._markers]
         return self._tokenizer.decode(ids).strip()
+
+
+def _writer(model: PreparedModel) -> Writer:
+    if model.hardware.precision == "int8":
+        from narravid.models.engines.int8 import Int8Writer
+
+        return Int8Writer(model)
+    from narravid.models.engines.torch_writer import TorchWriter
+
+    return TorchWriter(model)
 
 
 text_to_text = cache(TextToText)

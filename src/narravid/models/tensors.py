@@ -1,10 +1,31 @@
-"""What the PyTorch networks share when they run in fewer bits."""
+"""What the PyTorch networks share: their device, their number of bits, and a check of both."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from narravid.models.hardware import Hardware
+
+Module = TypeVar("Module", bound=nn.Module)
 
 DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
+# Not cuDNN's, which is planned anew for every shape, and so at every step of writing a text.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+
+def placed(module: Module, hardware: Hardware) -> Module:
+    return module.eval().to(hardware.device, DTYPES[hardware.precision])
+
+
+@contextmanager
+def inference() -> Iterator[None]:
+    with torch.inference_mode(), sdpa_kernel(_ATTENTION):
+        yield
 
 
 def trial_pictures(side: int) -> Tensor:

@@ -1,27 +1,28 @@
-"""Whisper through faster-whisper, one step at a time, so that no step is paid for twice."""
+"""Whisper, one step at a time, so that no step is paid for twice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate, pairwise
 
 import numpy as np
-from ctranslate2 import StorageView
-from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
+from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 from numpy.typing import NDArray
 
 from narravid.models.checkpoints import find_checkpoint
-from narravid.models.hardware import Hardware, ctranslate2_hardware, ctranslate2_type
-from narravid.models.runtime import loading
+from narravid.models.engines import MAX_HEARD_TOKENS, Encoded, Listener
+from narravid.models.hardware import Hardware
+from narravid.models.runtime import PreparedModel, loading
 from narravid.records import Word
-from narravid.workers import thread_count
 
 Samples = NDArray[np.float32]
 
 WINDOW_SECONDS = 30
+_STATES_PER_SECOND = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,83 +46,69 @@ def find_voice(samples: Samples, *, max_seconds: float) -> list[tuple[int, int]]
 
 class Whisper:
     def __init__(self, name: str, hardware: Hardware) -> None:
-        hardware = ctranslate2_hardware(hardware)
         with loading(find_checkpoint(name), "recogniser", hardware) as model:
-            self._whisper = WhisperModel(
-                str(model.folder / "ctranslate2"),
-                device=hardware.device,
-                compute_type=ctranslate2_type(hardware),
-                cpu_threads=thread_count(),
-            )
-            # On the CPU, OpenVINO runs the encoder in a third of CTranslate2's time.
-            self._encoder = model.network("speech") if hardware.precision == "int8" else None
-        self.languages: list[str] = self._whisper.supported_languages
+            self._listener = _listener(model)
+            self._vocabulary = model.tokenizer()
+        self._extract = FeatureExtractor(self._listener.mel_bins)
+        self.hardware = hardware
+        self.batch_size = 6 if hardware.device == "cpu" else 32
+        english = self._tokenizer("en")
+        self._banned = get_suppressed_tokens(english, [-1])
+        self._language_ids = range(english.sot + 1, english.translate)
+        codes = [self._vocabulary.id_to_token(n).strip("<|>") for n in self._language_ids]
+        self.languages: list[str] = codes if self._listener.is_multilingual else ["en"]
 
-    def encode(self, windows: Sequence[Samples]) -> StorageView:
+    def encode(self, windows: Sequence[Samples]) -> Encoded:
         """Listen to windows of at most `WINDOW_SECONDS` of 16 kHz sound."""
-        extract = self._whisper.feature_extractor
-        length = extract.n_samples
         # Padding the sound, not the spectrogram, gives the silence that Whisper was trained on.
-        spectrograms = np.stack([extract(pad_or_trim(w, length))[:, :-1] for w in windows])
-        if self._encoder is None:
-            return self._whisper.encode(spectrograms)
-        states = np.concatenate([self._encoder(one[np.newaxis]) for one in spectrograms])
-        return StorageView.from_array(states)
+        full = (pad_or_trim(window, self._extract.n_samples) for window in windows)
+        return self._listener.encode(np.stack([self._extract(sound)[:, :-1] for sound in full]))
 
-    def language_probabilities(self, encoded: StorageView) -> list[dict[str, float]]:
+    def language_probabilities(self, encoded: Encoded) -> list[dict[str, float]]:
         if len(self.languages) == 1:
             return [{self.languages[0]: 1.0}] * int(encoded.shape[0])
-        return [
-            {token.strip("<|>"): probability for token, probability in guesses}
-            for guesses in self._whisper.model.detect_language(encoded)
-        ]
+        guesses = self._listener.guess_languages(encoded, self._language_ids).tolist()
+        return [dict(zip(self.languages, own, strict=True)) for own in guesses]
 
-    def read(self, encoded: StorageView, language: str, *, beams: int = 1) -> list[Reading]:
+    def read(self, encoded: Encoded, language: str, *, beams: int = 1) -> list[Reading]:
         tokenizer = self._tokenizer(language)
-        prompt = self._whisper.get_prompt(tokenizer, [], without_timestamps=True)
-        results = self._whisper.model.generate(
-            encoded,
-            [prompt] * encoded.shape[0],
-            beam_size=beams,
-            max_length=self._whisper.max_length,
-            suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),
-            return_scores=True,
-            return_no_speech_prob=True,
-        )
         return [
-            Reading(
-                tokens=(tokens := result.sequences_ids[0]),
-                text=tokenizer.decode(tokens),
-                mean_log_probability=result.scores[0],
-                no_speech_probability=result.no_speech_prob,
-                was_cut_off=len(tokens) >= self._whisper.max_length // 2,
-            )
-            for result in results
+            Reading(tokens, tokenizer.decode(tokens), *scores, len(tokens) >= MAX_HEARD_TOKENS)
+            for tokens, *scores in self._listener.read(encoded, tokenizer, self._banned, beams)
         ]
 
     def align(
         self,
-        encoded: StorageView,
+        encoded: Encoded,
         windows: Sequence[Samples],
         readings: Sequence[Reading],
         language: str,
     ) -> list[list[Word]]:
         """Each window's pieces of text, timed from its start. A new word begins with a space."""
-        hop = self._whisper.feature_extractor.hop_length
-        alignments = self._whisper.find_alignment(
-            self._tokenizer(language),
-            [reading.tokens for reading in readings],
-            encoded,
-            [len(window) // hop for window in windows],
-        )
-        return [
-            [Word(float(piece["start"]), float(piece["end"]), piece["word"]) for piece in pieces]
-            for pieces in alignments
-        ]
+        tokenizer, texts = self._tokenizer(language), [reading.tokens for reading in readings]
+        frames = [len(window) // self._extract.hop_length for window in windows]
+        starts = self._listener.align(encoded, tokenizer, texts, frames)
+        return [list(_pieces(tokenizer, *own)) for own in zip(texts, starts, strict=True)]
 
     def _tokenizer(self, language: str) -> Tokenizer:
-        is_multilingual = self._whisper.model.is_multilingual
-        return Tokenizer(self._whisper.hf_tokenizer, is_multilingual, "transcribe", language)
+        return Tokenizer(self._vocabulary, self._listener.is_multilingual, "transcribe", language)
+
+
+def _listener(model: PreparedModel) -> Listener:
+    if model.hardware.precision == "int8":
+        from narravid.models.engines.int8 import Int8Listener
+
+        return Int8Listener(model)
+    from narravid.models.engines.torch_listener import TorchListener
+
+    return TorchListener(model)
+
+
+def _pieces(tokenizer: Tokenizer, tokens: list[int], starts: NDArray[np.int64]) -> Iterator[Word]:
+    texts, groups = tokenizer.split_to_word_tokens([*tokens, tokenizer.eot])
+    bounds = list(accumulate(map(len, groups[:-1]), initial=0)) if tokens else []
+    seconds = (starts[bounds] / _STATES_PER_SECOND).tolist()
+    return (Word(*span, text) for span, text in zip(pairwise(seconds), texts, strict=False))
 
 
 whisper = cache(Whisper)

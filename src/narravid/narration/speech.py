@@ -6,11 +6,12 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import chain, pairwise
 
 from narravid.errors import Cause, ModelError, Problem
 from narravid.languages import guess_language, normalise_language
 from narravid.media import Report
+from narravid.models.batches import ahead, batched
 from narravid.models.whisper import Reading, Samples, Whisper
 from narravid.narration.punctuation import ends_sentence
 from narravid.narration.windows import Window, voiced_windows
@@ -18,7 +19,6 @@ from narravid.narration.words import is_ideographic, join_words
 from narravid.records import Cue, Transcript, Word
 from narravid.workers import advance
 
-_WINDOWS_AT_ONCE = 6
 _CAREFUL_BEAMS = 5
 _LINE_SECONDS = 7
 _STRANDED_SECONDS = 1.0
@@ -41,14 +41,17 @@ def recognise(
 ) -> Transcript | None:
     """The words in 16 kHz sound, or None. The model is loaded only once a voice is heard."""
     windows = voiced_windows(sound)
+    if (first := next(windows, None)) is None:
+        return None
+    whisper = load()
     words: list[Word] = []
-    code = None
-    while group := list(islice(windows, _WINDOWS_AT_ONCE)):
-        batch = _Batch(load(), group)
-        code = code or (_code_of(language, batch.whisper) if language else _spoken_language(batch))
+    code = language and _code_of(language, whisper)
+    for group in ahead(batched(chain([first], windows), whisper.batch_size), whisper.hardware):
+        batch = _Batch(whisper, group)
+        code = code or _spoken_language(batch)
         words += _words(batch, code, report)
         advance(group[-1].utterances[-1].voice_end)
-    if not words or code is None:
+    if not (words and code):
         return None
     return Transcript(normalise_language(code) or code, "speech", tuple(_lines(words)))
 

@@ -15,7 +15,7 @@ from narravid.files import PathLike
 from narravid.formats.outputs import is_export
 from narravid.languages import normalise_language
 from narravid.models.checkpoints import canonical_name, find_checkpoint, is_folder, stream_for
-from narravid.models.hardware import Hardware, choose_hardware
+from narravid.models.hardware import Hardware, choose_hardware, default_workers
 from narravid.pipeline.downloads import Downloads
 from narravid.pipeline.duplicates import link_copies
 from narravid.pipeline.plan import plan
@@ -38,14 +38,10 @@ from narravid.sources import FoundVideo, find_videos
 from narravid.sources.downloading import Wishes
 from narravid.sources.named import sort_sources
 from narravid.sources.sites import check_site_options
-from narravid.workers import available_cores
 
 log = logging.getLogger(__name__)
 
 
-# Each worker holds its own copy of a model, so further cores become threads instead.
-_MAX_CPU_WORKERS = 8
-_ACCELERATOR_WORKERS = 2
 # Inside the corpus, where no search of a source folder goes.
 _DOWNLOADS = "downloads"
 
@@ -89,7 +85,7 @@ def build(
             writer, folder, _wishes(remembered | given), site, addresses, progress
         )
         downloads.fetch(retry=options.retry_failed)
-        workers = options.workers or _default_workers(hardware)
+        workers = options.workers or default_workers(hardware)
         try:
             Runner(writer, workers, options.deadline_seconds, progress).run(stages)
         except ModelError:
@@ -172,8 +168,3 @@ def _outdate_failures(writer: CorpusWriter) -> None:
     for video_id, entries in writer.ledger.items():
         for stage in [entry.stage for entry in entries.values() if entry.failed]:
             writer.outdate(video_id, stage)
-
-
-def _default_workers(hardware: Hardware) -> int:
-    most = _MAX_CPU_WORKERS if hardware.device == "cpu" else _ACCELERATOR_WORKERS
-    return min(available_cores(), most)

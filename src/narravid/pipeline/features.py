@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import islice, repeat
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from PIL import Image
 
 from narravid import media
 from narravid.errors import Cause, Problem
+from narravid.models.batches import ahead, batched
 from narravid.models.checkpoints import Checkpoint
 from narravid.models.encoder import image_encoder
 from narravid.models.geometry import Frame
@@ -31,7 +32,7 @@ def encode_frames(job: Job, *, stream: Stream, hardware: Hardware) -> Iterator[F
         return
     rows = (_backbone_rows if stream.network else _image_text_rows)(job, stream, hardware)
     first_row = 0
-    while block := list(islice(rows, BLOCK_ROWS)):
+    for block in batched(rows, BLOCK_ROWS):
         yield FeatureBlock(first_row, np.stack(block))
         first_row += len(block)
         advance(first_row / stream.rows_per_second)
@@ -64,7 +65,7 @@ def _image_text_rows(job: Job, stream: Stream, hardware: Hardware) -> Iterator[H
     encoder = image_encoder(Checkpoint(stream.encoder, stream.revision), hardware)
     size = encoder.frame_size(job.shape.width, job.shape.height)
     stills = _stills(_frames(job, stream.rows_per_second, size))
-    while batch := list(islice(stills, encoder.batch_size)):
+    for batch in ahead(batched(stills, encoder.batch_size), hardware):
         vectors = encoder.encode([frame for frame, _ in batch]).astype(np.float16)
         for vector, (_, count) in zip(vectors, batch, strict=True):
             yield from repeat(vector, count)

@@ -2,8 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import islice
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from narravid.errors import ModelError
 from narravid.models.backbones.layers import Backbone
 from narravid.models.backbones.loading import load_network
 from narravid.models.backbones.recipes import recipe_for
+from narravid.models.batches import Backoff, ahead, batched
 from narravid.models.geometry import Frame, scaled_size
 from narravid.models.hardware import Hardware, has_fast_bf16
 from narravid.models.tensors import DTYPES, trial_pictures
@@ -28,21 +28,22 @@ _ACCELERATOR_FRAMES_AT_ONCE = 128
 
 class BackboneEncoder:
     def __init__(self, path: Path, hardware: Hardware) -> None:
-        self._path, self._device = path, hardware.device
-        exact = load_network(path).to(self._device)
+        self._path, self._hardware = path, hardware
+        exact = load_network(path).to(hardware.device)
         self.recipe = recipe_for(exact.name)
-        self._network = self._fastest(exact, _wanted_dtype(hardware))
-        frames = _CPU_FRAMES_AT_ONCE if self._device == "cpu" else _ACCELERATOR_FRAMES_AT_ONCE
+        frames = _CPU_FRAMES_AT_ONCE if hardware.device == "cpu" else _ACCELERATOR_FRAMES_AT_ONCE
         self._batch_size = max(1, frames // self.recipe.frames_per_row)
+        self._in_parts = Backoff()
+        self._network = self._fastest(exact, _wanted_dtype(hardware))
 
     def frame_size(self, width: int, height: int) -> tuple[int, int]:
         return scaled_size(width, height, self.recipe.short_side)
 
     def rows(self, frames: Iterable[Frame]) -> Iterator[Halves]:
-        """The rows for RGB frames of `frame_size`, of which only one batch is held at a time."""
-        chunks = self.recipe.chunks(frames)
-        while batch := list(islice(chunks, self._batch_size)):
-            features = self._run(self._network, torch.from_numpy(np.stack(batch)))
+        """The rows for RGB frames of `frame_size`, of which two batches at most are held."""
+        batches = map(np.stack, batched(self.recipe.chunks(frames), self._batch_size))
+        for batch in ahead(batches, self._hardware):
+            features = self._features(self._network, torch.from_numpy(batch))
             rows = (
                 functional.normalize(features) if self.recipe.has_unit_rows else features
             ).half()
@@ -50,11 +51,15 @@ class BackboneEncoder:
                 raise ModelError(f"{self._path} gives features that are not finite in float16")
             yield from rows.numpy()
 
+    def _features(self, network: Backbone, chunks: Tensor) -> Tensor:
+        """`chunks` are bytes, (batch, frames, height, width, 3)."""
+        return torch.cat(self._in_parts(partial(self._run, network), chunks))
+
     @torch.inference_mode()
     def _run(self, network: Backbone, chunks: Tensor) -> Tensor:
-        """`chunks` are bytes, (batch, frames, height, width, 3)."""
-        mean, spread = torch.tensor([self.recipe.mean, self.recipe.spread], device=self._device)
-        pixels = chunks.to(self._device).float().sub_(mean).div_(spread)
+        device = self._hardware.device
+        mean, spread = torch.tensor([self.recipe.mean, self.recipe.spread], device=device)
+        pixels = chunks.to(device).float().sub_(mean).div_(spread)
         features: Tensor = network(pixels.to(next(network.parameters()).dtype).movedim(4, 1))
         return features.cpu()
 
@@ -69,7 +74,9 @@ class BackboneEncoder:
         pictures, length = trial_pictures(_TRIAL_SIDE), self.recipe.frames_per_row
         frames = pictures.repeat_interleave(max(1, length // len(pictures)), dim=0)
         chunks = frames.unflatten(0, (-1, length))
-        cosines = functional.cosine_similarity(self._run(exact, chunks), self._run(rounded, chunks))
+        cosines = functional.cosine_similarity(
+            *(self._features(n, chunks) for n in (exact, rounded))
+        )
         return rounded if cosines.min() >= _MIN_COSINE else exact
 
 

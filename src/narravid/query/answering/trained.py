@@ -1,18 +1,21 @@
 """Answering with a VQA-T. This imports torch, which the pretrained models never need."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from narravid.corpus import Corpus
 from narravid.errors import ModelError
+from narravid.models.batches import Backoff
 from narravid.models.hardware import choose_hardware
 from narravid.models.saved import is_trained_model, model_digest
+from narravid.models.tensors import DTYPES, inference
 from narravid.models.vqa.design import ANSWER_TOKENS
 from narravid.models.vqa.loading import Blueprint, read_blueprint
 from narravid.models.vqa.network import Prompt, answer_scores
@@ -30,6 +33,7 @@ class TrainedAnswerer(Answerer):
     def __init__(self, streams: Sequence[Stream], blueprint: Blueprint) -> None:
         self.streams = tuple(streams)
         self.network = blueprint.network(partial(answer_vectors, self.streams[0]))
+        self._in_parts = Backoff(_AT_ONCE)
 
     def prompts(self, questions: Sequence[str], videos: Sequence[Halves]) -> list[Prompt]:
         design = self.network.design
@@ -37,17 +41,25 @@ class TrainedAnswerer(Answerer):
         shown = (rows[spread(len(rows), design.video_slots)] for rows in videos)
         return list(map(Prompt, texts, shown))
 
-    @torch.no_grad()
     def over(self, answers: Sequence[str]) -> Ranker:
         if self.network.design.answers_by_matching:
             return _Matches(self, self.network.speller.spell(answers, ANSWER_TOKENS))
-        groups = (answers[first : first + _AT_ONCE] for first in range(0, len(answers), _AT_ONCE))
-        return _Products(self, torch.cat(list(map(self.network.embed_answers, groups))))
+        return _Products(self, self._run(self.network.embed_answers, answers))
 
-    @torch.no_grad()
+    def embed(self, prompts: Sequence[Prompt]) -> Tensor:
+        network = self.network
+        return self._run(lambda own: network.embed_questions(network.states(own), own), prompts)
+
     def match(self, prompts: Sequence[Prompt]) -> Tensor:
-        groups = (prompts[first : first + _AT_ONCE] for first in range(0, len(prompts), _AT_ONCE))
-        return torch.cat([self.network.fusion.match(self.network.states(own)) for own in groups])
+        return self._run(lambda own: self.network.fusion.match(self.network.states(own)), prompts)
+
+    @inference()
+    def _run(self, function: Callable[[Any], Tensor], items: Sequence[Any]) -> Tensor:
+        """An accelerator multiplies in 16 bits. The weights stay in fp32, to be trained on."""
+        device = self.network.device.type
+        halves = None if device == "cpu" else DTYPES[choose_hardware(device).precision]
+        with torch.autocast(device, halves, enabled=halves is not None):
+            return torch.cat(self._in_parts(function, items))
 
 
 @dataclass(frozen=True)
@@ -55,10 +67,8 @@ class _Products(Ranker):
     answerer: TrainedAnswerer
     answers: Tensor
 
-    @torch.no_grad()
     def __call__(self, questions: Sequence[str], videos: Sequence[Halves]) -> Vectors:
-        network, prompts = self.answerer.network, self.answerer.prompts(questions, videos)
-        vectors = network.embed_questions(network.states(prompts), prompts)
+        vectors = self.answerer.embed(self.answerer.prompts(questions, videos))
         return answer_scores(vectors, self.answers).cpu().numpy()
 
     def support(self, question: str, rows: Halves, numbers: list[int]) -> Vectors:
