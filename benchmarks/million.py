@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from narravid import ledger
-from narravid.corpus import CorpusWriter, upkeep
+from narravid.corpus import CorpusWriter
 from narravid.corpus.columns import arrow_type
+from narravid.corpus.text_index import index_text
 from narravid.models.checkpoints import find_checkpoint
 from narravid.query.spaces import encode_texts
 from narravid.records import BLOCK_ROWS, FileState, Media, Shape, Source, Stream
@@ -50,7 +51,7 @@ def write_corpus(folder, clips):
                 writer.tables[table] = lance.write_dataset(
                     rows, writer.tables.path(table), mode=mode, data_storage_version="2.1"
                 )
-        upkeep.index_text(writer.tables[ledger.CLIPS])
+        index_text(writer.tables[ledger.CLIPS])
         writer.use_stream(stream)
         writer.manifest.recipes = dict.fromkeys([ledger.MEDIA, *tables], "made-up")
         for number, id in enumerate(ids):

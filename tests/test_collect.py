@@ -100,7 +100,9 @@ def test_collect_replaces_no_file_of_the_users(tmp_path):
 @pytest.mark.parametrize("task_id", ["7", "1.5", "=T1"])
 def test_collect_writes_no_formula_and_its_list_reads_back(tmp_path, task_id):
     name, category = "+Make Jam", "=HYPERLINK(1)"
-    (tasks := tmp_path / "tasks.csv").write_text(f"task_id,task,category\n{task_id},{name},{category}")
+    (tasks := tmp_path / "tasks.csv").write_text(
+        f"task_id,task,category\n{task_id},{name},{category}"
+    )
     with VideoSite() as site:
         site.results[f"how to {name}"] = [{"id": B}, {"id": "-v1"}]
         search = f"{site.url}/search?q={{query}}"

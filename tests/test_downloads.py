@@ -168,7 +168,12 @@ def test_streams_are_joined_and_secrets_stay_out_of_files_and_logs(
     private = site.url.replace("//", "//me:SECRET2@")
     addresses = [
         f"{private}/{name}"
-        for name in ("watch?v=apart", "a/clip.mp4?token=SECRET3", "b/clip.mp4#key=SECRET5", "gone.mp4")
+        for name in (
+            "watch?v=apart",
+            "a/clip.mp4?token=SECRET3",
+            "b/clip.mp4#key=SECRET5",
+            "gone.mp4",
+        )
     ]
     corpus, folder = tmp_path / "corpus", tmp_path / "kept"
     caplog.set_level(logging.DEBUG, "narravid")

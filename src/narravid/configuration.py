@@ -4,7 +4,7 @@ import difflib
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
@@ -12,6 +12,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from narravid.errors import Cause, InputError, UsageError
 from narravid.files import PathLike
+from narravid.settings import REMEMBERED
 from narravid.textfiles import read_text
 
 T = TypeVar("T")
@@ -46,6 +47,11 @@ def given_values(
     values = {**(presets[preset] if preset else {}), **from_file, **arguments}
     refuse_unknown("setting", values, [field.name for kind in kinds for field in fields(kind)])
     return values
+
+
+def to_remember(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Every setting that a corpus remembers: as given and checked, or else its default."""
+    return {k: v for kind in REMEMBERED for k, v in asdict(checked(kind, values)).items()}
 
 
 def refuse_unknown(kind: str, names: Iterable[str], known: Iterable[str]) -> None:

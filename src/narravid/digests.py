@@ -5,11 +5,12 @@ import json
 from pathlib import Path
 
 _LENGTH = 16
+_ENCODER = json.JSONEncoder(sort_keys=True)
 
 
 def digest(*parts: object) -> str:
     """A digest of values that JSON can hold."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:_LENGTH]
+    return hashlib.sha256(_ENCODER.encode(parts).encode()).hexdigest()[:_LENGTH]
 
 
 def file_digest(path: Path) -> str:

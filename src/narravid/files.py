@@ -11,6 +11,8 @@ from narravid.errors import NarravidError
 PathLike = str | os.PathLike[str]
 
 DRAFT = ".narravid-draft"
+# What systems leave in a folder that its owner takes for empty.
+LITTER = frozenset({".DS_Store", "lost+found"})
 
 
 @contextmanager

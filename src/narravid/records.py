@@ -3,6 +3,7 @@
 Times are seconds from the start of a video's earliest stream. Spans are half-open.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -104,7 +105,8 @@ class Transcript:
 
     language: str
     origin: Literal["file", "track", "speech", "captions", "segments"]
-    cues: tuple[Cue, ...]
+    # A tuple, or `Columns` on the way from an importer to the store.
+    cues: Sequence[Cue]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Running a command, and turning what goes wrong into a message and an exit status."""
 
+import gc
 import io
 import logging
 import os
@@ -15,6 +16,8 @@ from narravid.errors import NarravidError, UsageError
 
 
 def run(arguments: Sequence[str] | None) -> int:
+    # Records come by the million and form no cycles, yet each 700 would start a search for some.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     logger = logging.getLogger("narravid")

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import mode
 from typing import Literal
@@ -39,10 +40,10 @@ class Annotation:
         )
 
 
-def read_annotations(store: LabelStore) -> list[Annotation]:
+def read_annotations(store: LabelStore, video_ids: Collection[str] | None) -> list[Annotation]:
     """In the order in which they were asked."""
     answers: dict[Subject, list[Label]] = defaultdict(list)
-    for label in store.labels("answer"):
+    for label in store.labels("answer", video_ids=video_ids):
         answers[label.subject].append(label)
     return [Annotation(asked, tuple(own[:ANSWERS_PER_QUESTION])) for asked, own in answers.items()]
 

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
@@ -112,13 +112,14 @@ class LabelStore:
                 (label.task, label.subject.id, *astuple(label)[2:]),
             )
 
-    def labels(self, *tasks: Task) -> list[Label]:
+    def labels(self, *tasks: Task, video_ids: Collection[str] | None = None) -> list[Label]:
         """In the order in which they were first given."""
         rows = self._select(
             f"SELECT task, {_SUBJECT}, rater, value, confidence, needs_no_video FROM labels "
-            "JOIN subjects USING (subject) WHERE task IN (SELECT value FROM json_each(?)) "
-            "ORDER BY number",
+            "JOIN subjects USING (subject) WHERE task IN (SELECT value FROM json_each(?1)) "
+            "AND (?2 IS NULL OR video_id IN (SELECT value FROM json_each(?2))) ORDER BY number",
             json.dumps(tasks),
+            None if video_ids is None else json.dumps(list(video_ids)),
         )
         return [
             Label(task, Subject(*subject), rater, value, confidence, bool(needs_no_video))

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
 from narravid.errors import CorpusError
 from narravid.files import replacing
 from narravid.records import Stream
+from narravid.versioned import read_versioned
 
 FORMAT = 1
 MANIFEST = "narravid.json"
@@ -17,8 +18,10 @@ TableName = Annotated[str, Field(pattern=r"^[a-z0-9-]+$")]
 
 
 @dataclass(frozen=True)
-class _Header:
-    format: int
+class ClipTotals:
+    count: int
+    seconds: float
+    words: int
 
 
 @dataclass
@@ -34,6 +37,8 @@ class Manifest:
     # The formats of the benchmarks that were imported.
     benchmarks: list[str] = field(default_factory=list)
     versions: dict[TableName, int] = field(default_factory=dict)
+    # By file of clips. It only saves reading them, and may lack any.
+    clip_totals: dict[str, ClipTotals] = field(default_factory=dict)
 
     @property
     def seeing_stream(self) -> Stream | None:
@@ -57,22 +62,9 @@ def is_corpus(folder: Path) -> bool:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / MANIFEST
-    try:
-        text = path.read_bytes()
-        found = TypeAdapter(_Header).validate_json(text).format
-        if found > FORMAT:
-            raise CorpusError(
-                f"{folder} has format {found}, which is newer than this narravid's format "
-                f"{FORMAT}: upgrade narravid to open it"
-            )
-        return _ADAPTER.validate_json(text)
-    except (FileNotFoundError, NotADirectoryError):
-        raise CorpusError(f"{folder} is not a corpus: it has no {MANIFEST}") from None
-    except OSError as error:
-        raise CorpusError(f"cannot read {path}: {error.strerror}") from error
-    except ValidationError as error:
-        raise CorpusError(f"{path} is damaged: {error.errors()[0]['msg']}") from error
+    return read_versioned(
+        folder / MANIFEST, _ADAPTER, newest=FORMAT, noun="corpus", error=CorpusError
+    )
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -117,7 +117,7 @@ class Corpus:
     def questions(self, video_ids: Collection[str] | None = None) -> Iterator[Triplet]:
         """A benchmark's questions and the finished annotations, by video id. No filter applies."""
         annotated: dict[str, list[Triplet]] = defaultdict(list)
-        for annotation in self.annotations():
+        for annotation in self.annotations(video_ids):
             if annotation.stage == "finished":
                 annotated[annotation.subject.video_id].append(annotation.as_triplet())
         for group in self.groups(video_ids, size=_VIDEOS_AT_ONCE):
@@ -125,9 +125,9 @@ class Corpus:
             own = (question for id in group for question in annotated.pop(id, []))
             yield from merge(imported, own, key=attrgetter("video_id"))
 
-    def annotations(self) -> list[Annotation]:
+    def annotations(self, video_ids: Collection[str] | None = None) -> list[Annotation]:
         """The questions that people asked of footage that the corpus holds, as they stand now."""
-        stored = read_annotations(self.labels)
+        stored = read_annotations(self.labels, video_ids)
         held = self.footage({annotation.subject.video_id for annotation in stored})
         return [a for a in stored if held.get(a.subject.video_id) == a.subject.footage]
 

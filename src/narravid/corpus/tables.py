@@ -65,7 +65,7 @@ class Tables:
         *,
         max_rows: int | None = None,
     ) -> Iterator[pa.RecordBatch]:
-        if name not in self:
+        if name not in self or (video_ids is not None and not video_ids):
             return
         with store_errors("read", self.corpus):
             scanner = self[name].scanner(
@@ -96,9 +96,9 @@ class Tables:
         for batches in self._whole_videos(name, sorted(set(video_ids))):
             yield from _in_order(batches, kind)
 
-    def count(self, name: str, video_ids: Collection[str] | None = None) -> int:
+    def count(self, name: str) -> int:
         with store_errors("read", self.corpus):
-            return self[name].count_rows(is_among(video_ids)) if name in self else 0
+            return self[name].count_rows() if name in self else 0
 
     def value_counts(self, name: str, column: str) -> Counter[Any]:
         counts: Counter[Any] = Counter()

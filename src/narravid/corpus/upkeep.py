@@ -1,22 +1,30 @@
 """Keeping tables quick and small: recovery after a crash, indexes, compaction, old versions."""
 
+import math
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
+from typing import Any
 
 import lance
 
 from narravid.corpus.tables import Tables, store_errors
+from narravid.corpus.text_index import FULL_FILE_ROWS, MAX_SEGMENT_ROWS, index_text
 from narravid.ledger import CLIPS
 
 _ROWS_WORTH_AN_INDEX = 20_000
 # An index is brought up to date once it lacks this many rows. Searches scan the rest.
 _MAX_UNINDEXED_ROWS = 2_000
-_MAX_INDEX_SEGMENTS = 2
 _MAX_SMALL_FILES = 8
-# A search pays for each file that it reads from, and reads from most.
-_TARGET_FILE_BYTES = 512 * 2**20
+# A picture search pays for each file that it reads from, and reads from most.
+_MAX_FILE_BYTES = 512 * 2**20
+_FULL_VECTOR_FILE_BYTES = _MAX_FILE_BYTES // 2
+_FULL_FILE_BYTES = 8 * 2**20
+# A file or an index segment is rewritten only together with at least this share of new rows. So
+# what upkeep costs for each row hardly grows with the table.
+_LEAST_GROWTH = 0.25
 _PIN = "pinned"
 
 
@@ -46,11 +54,6 @@ def pinned(tables: Tables) -> Iterator[None]:
                 _unpin(tables[name])
 
 
-def index_text(table: lance.LanceDataset) -> None:
-    # ICU finds the words of Chinese, Japanese and Thai too.
-    table.create_scalar_index("text", "INVERTED", base_tokenizer="icu/split")
-
-
 def optimise(tables: Tables) -> None:
     for name in list(tables.versions):
         table = tables[name]
@@ -78,14 +81,27 @@ def _unpin(table: lance.LanceDataset) -> None:
 
 def _compact(table: lance.LanceDataset) -> None:
     fragments = [fragment.metadata for fragment in table.get_fragments()]
-    sizes = [sum(file.file_size_bytes or 0 for file in fragment.files) for fragment in fragments]
+    has_vectors = {"vector", "rows"}.intersection(table.schema.names)
+    full = _FULL_VECTOR_FILE_BYTES if has_vectors else _FULL_FILE_BYTES
+    chosen = [f for f in fragments if _size(f) < full and f.physical_rows < FULL_FILE_ROWS]
+    chosen = sorted(chosen, key=_size) if len(chosen) > _MAX_SMALL_FILES else []
+    while chosen and sum(map(_size, chosen[:-1])) < _LEAST_GROWTH * _size(chosen[-1]):
+        chosen.pop()
     rows = sum(fragment.physical_rows for fragment in fragments)
-    small_files = sum(size < _TARGET_FILE_BYTES / 2 for size in sizes)
-    if small_files > _MAX_SMALL_FILES or table.count_rows() < 0.9 * rows:
-        rows_per_file = max(1, rows * _TARGET_FILE_BYTES // max(1, sum(sizes)))
+    if table.count_rows() < 0.9 * rows:
+        chosen += (fragment for fragment in fragments if fragment.num_deletions)
+    if chosen:
+        rows_per_file = max(1, rows * _MAX_FILE_BYTES // max(1, sum(map(_size, fragments))))
         table.optimize.compact_files(
-            target_rows_per_fragment=min(rows_per_file, 2**20), batch_size=256, num_threads=1
+            target_rows_per_fragment=min(rows_per_file, 2**20),
+            excluded_fragment_ids=list(set(table.fragment_ids()) - {f.id for f in chosen}),
+            batch_size=256 if has_vectors else 4096,
+            num_threads=1,
         )
+
+
+def _size(fragment: lance.FragmentMetadata) -> int:
+    return sum(file.file_size_bytes or 0 for file in fragment.files)
 
 
 def _update_indexes(name: str, table: lance.LanceDataset) -> None:
@@ -95,16 +111,30 @@ def _update_indexes(name: str, table: lance.LanceDataset) -> None:
     if name == CLIPS and rows < _ROWS_WORTH_AN_INDEX:
         if "text" not in indexes or indexes["text"].num_rows_indexed != rows:
             index_text(table)
-    elif any(rows - index.num_rows_indexed > _MAX_UNINDEXED_ROWS for index in indexes.values()):
-        table.optimize.optimize_indices()
-        # That splits crowded partitions, but may add a segment, and a search probes each of them.
-        for index in table.describe_indices():
-            if (segments := len(index.segments)) > _MAX_INDEX_SEGMENTS:
-                table.optimize.optimize_indices(
-                    index_names=[index.name], num_indices_to_merge=segments
-                )
+    else:
+        for index in indexes.values():
+            if (new_rows := rows - index.num_rows_indexed) > _MAX_UNINDEXED_ROWS:
+                _extend(table, index, new_rows)
     if rows >= _ROWS_WORTH_AN_INDEX:
         if "video_id" not in indexes:
             table.create_scalar_index("video_id", "BTREE")
         if "vector" in table.schema.names and "vector" not in indexes:
             table.create_index("vector", "IVF_RQ", metric="cosine", target_partition_size=4096)
+
+
+def _extend(table: lance.LanceDataset, index: Any, new_rows: int) -> None:
+    """Index the new rows, together with the latest segments, since a search probes each."""
+    rows = {fragment.fragment_id: fragment.physical_rows for fragment in table.get_fragments()}
+    sizes = [sum(rows.get(id, 0) for id in segment.fragment_ids) for segment in index.segments]
+    most = MAX_SEGMENT_ROWS if index.field_names == ["text"] else math.inf
+    merged = 0
+    for size in reversed(sizes):
+        if not _LEAST_GROWTH * size <= new_rows <= most - size:
+            break
+        merged, new_rows = merged + 1, new_rows + size
+    optimise = partial(table.optimize.optimize_indices, index_names=[index.name])
+    if merged == len(sizes) and index.field_names == ["vector"]:
+        # Only if it is left to choose does Lance split crowded partitions. It may add a segment.
+        optimise()
+        merged += 1
+    optimise(num_indices_to_merge=merged)

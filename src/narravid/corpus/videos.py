@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from narravid import ledger
+from narravid.corpus.entries import judgements, ledger_of
 from narravid.corpus.manifest import Manifest
-from narravid.corpus.tables import LEDGER, SOURCES, Tables
+from narravid.corpus.tables import SOURCES, Tables
 from narravid.filtering import exclusion, split_of
 from narravid.records import Copy, Media, Source, Stream, Video
 from narravid.settings import Filters
@@ -15,21 +16,22 @@ from narravid.settings import Filters
 def describe_videos(
     tables: Tables, manifest: Manifest, filters: Filters, video_ids: Collection[str] | None
 ) -> list[Video]:
-    entries = ledger_of(tables, video_ids)
+    judged = judgements(tables, manifest.recipes, video_ids)
     shapes = {id: media.shape for id, media in tables.records(ledger.MEDIA, Media, video_ids)}
     narration = {
-        row["video_id"]: row
+        id: (language, origin)
         for name in (ledger.SPEECH, ledger.SUBTITLES)
         for batch in tables.batches(name, video_ids, ["video_id", "language", "origin"])
-        for row in batch.to_pylist()
+        for id, language, origin in zip(*batch.to_pydict().values(), strict=True)
     }
     words = word_counts(tables, video_ids) if filters.min_words else Counter()
     links = [link for stream in manifest.copy_streams for link in stored_links(tables, stream)]
     copies = {source.id: group for group in copy_groups(tables, links) for source in group}
 
     def describe(source: Source) -> Video:
-        status, problems = ledger.judge(entries[source.id], manifest.recipes)
-        shape, spoken = shapes.get(source.id), narration.get(source.id, {})
+        status, problems = judged[source.id]
+        shape = shapes.get(source.id)
+        language, origin = narration.get(source.id, (None, None))
         duration = (shape.duration or None) if shape else None
         group = copies.get(source.id, [source])
         return Video(
@@ -41,8 +43,8 @@ def describe_videos(
             duration=duration,
             width=(shape.width or None) if shape else None,
             height=(shape.height or None) if shape else None,
-            language=spoken.get("language"),
-            words_from=spoken.get("origin"),
+            language=language,
+            words_from=origin,
             title=source.title,
             views=source.views,
             split=split_of(source, group, filters),
@@ -54,15 +56,6 @@ def describe_videos(
         )
 
     return [describe(source) for _, source in sorted(tables.records(SOURCES, Source, video_ids))]
-
-
-def ledger_of(
-    tables: Tables, video_ids: Collection[str] | None = None
-) -> dict[str, dict[str, ledger.Entry]]:
-    entries: dict[str, dict[str, ledger.Entry]] = defaultdict(dict)
-    for video_id, entry in tables.records(LEDGER, ledger.Entry, video_ids):
-        entries[video_id][entry.stage] = entry
-    return entries
 
 
 def word_counts(tables: Tables, video_ids: Collection[str] | None) -> Counter[str]:

@@ -15,11 +15,14 @@ import lance
 
 from narravid.corpus import locks, upkeep
 from narravid.corpus.columns import to_batches
+from narravid.corpus.entries import ledger_of
 from narravid.corpus.labels import LABELS
 from narravid.corpus.manifest import Manifest, is_corpus, read_manifest, write_manifest
 from narravid.corpus.tables import LEDGER, SOURCES, Tables, corpus_folder, is_among, store_errors
+from narravid.corpus.text_index import TextIndexer, index_text
+from narravid.corpus.totals import clip_totals
 from narravid.errors import CorpusError, NarravidError
-from narravid.files import DRAFT
+from narravid.files import DRAFT, LITTER
 from narravid.ledger import CLIPS, IMPORTED, Entry
 from narravid.records import Source, Stream
 
@@ -35,16 +38,19 @@ class CorpusWriter:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder)
+        self._saved_manifest = deepcopy(self.manifest)
         self.tables = Tables(folder, self.manifest.versions)
         with store_errors("write", folder):
             upkeep.roll_back(self.tables)
         self.sources: dict[str, Source] = dict(self.tables.records(SOURCES, Source))
-        self.ledger: dict[str, dict[str, Entry]] = {video_id: {} for video_id in self.sources}
-        for video_id, entry in self.tables.records(LEDGER, Entry):
-            self.ledger[video_id][entry.stage] = entry
-        self._changes: dict[str, dict[str, Iterable[Any]]] = defaultdict(dict)
-        # The videos whose rows in a stage's table go. A large table is slow to search for others.
+        entries = ledger_of(self.tables)
+        self.ledger = {video_id: entries[video_id] for video_id in self.sources}
+        # By table: the videos whose rows go, and the rows that come.
         self._dropped: dict[str, set[str]] = defaultdict(set)
+        self._changes: dict[str, dict[str, Iterable[Any]]] = defaultdict(dict)
+        # Of each video whose entries have changed, how many of the stored ones stay.
+        self._entries_kept: dict[str, int] = {}
+        self._indexer = TextIndexer()
         self._commits = 0
         self._numbers = count(1 + max((s.number for s in self.sources.values()), default=0))
 
@@ -61,7 +67,9 @@ class CorpusWriter:
                 stack.enter_context(locks.as_only_writer(folder))
                 if not is_corpus(folder):
                     write_manifest(folder, Manifest())
-            yield cls(folder)
+            writer = cls(folder)
+            stack.callback(writer._indexer.close)
+            yield writer
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
@@ -77,7 +85,9 @@ class CorpusWriter:
                 raise
 
     def put_source(self, source: Source) -> None:
-        if source.id not in self.sources:
+        if source.id in self.sources:
+            self._dropped[SOURCES].add(source.id)
+        else:
             source = replace(source, number=next(self._numbers))
         self._changes[SOURCES][source.id] = [source]
         self.sources[source.id] = source
@@ -90,7 +100,7 @@ class CorpusWriter:
 
     def remove(self, video_id: str) -> None:
         self._drop(video_id, list(self.ledger[video_id]))
-        self._changes[SOURCES][video_id] = []
+        self._drop_rows(SOURCES, video_id)
         del self.sources[video_id], self.ledger[video_id]
 
     def outdate(self, video_id: str, stage: str) -> None:
@@ -101,8 +111,10 @@ class CorpusWriter:
     def note(self, video_id: str, entry: Entry) -> None:
         """Change a ledger entry and no records."""
         entries = self.ledger[video_id]
+        if entry.stage in entries:
+            self._drop_entries(video_id)
+        self._entries_kept.setdefault(video_id, len(entries))
         entries[entry.stage] = entry
-        self._changes[LEDGER][video_id] = list(entries.values())
 
     def store(self, video_id: str, entry: Entry, records: Iterable[Any]) -> None:
         """Keep a stage's outcome. If its records changed, all that was made from them goes."""
@@ -124,12 +136,15 @@ class CorpusWriter:
         return found
 
     def commit(self) -> None:
+        for id, kept in self._entries_kept.items():
+            self._changes[LEDGER][id] = list(self.ledger.get(id, {}).values())[kept:]
         with store_errors("write", self.folder):
             for name, changes in self._changes.items():
                 self._write(name, changes)
             self._save_manifest()
-        self._changes.clear()
         self._dropped.clear()
+        self._changes.clear()
+        self._entries_kept.clear()
         self._commits += 1
         if self._commits % _COMMITS_BETWEEN_TIDYING == 0:
             self.tidy()
@@ -137,7 +152,10 @@ class CorpusWriter:
     def tidy(self) -> None:
         """Index and compact what is committed, and delete old versions unless somebody reads."""
         with store_errors("write", self.folder):
+            if (clips := self.tables.get(CLIPS)) is not None:
+                self._indexer.finish(clips)
             upkeep.optimise(self.tables)
+            self.manifest.clip_totals = clip_totals(self.tables, self.manifest)
             self._save_manifest()
             with locks.if_nobody_reads(self.folder) as nobody_reads:
                 if nobody_reads:
@@ -149,18 +167,26 @@ class CorpusWriter:
 
     def _drop(self, video_id: str, stages: Iterable[str]) -> None:
         entries = self.ledger[video_id]
-        for stage in stages:
-            if (entry := entries.pop(stage, None)) and entry.result:
-                self._changes[stage][video_id] = []
-                self._dropped[stage].add(video_id)
-        self._changes[LEDGER][video_id] = list(entries.values())
+        for stage in filter(entries.__contains__, stages):
+            self._drop_entries(video_id)
+            if entries.pop(stage).result:
+                self._drop_rows(stage, video_id)
+
+    def _drop_rows(self, name: str, video_id: str) -> None:
+        self._dropped[name].add(video_id)
+        self._changes[name][video_id] = []
+
+    def _drop_entries(self, video_id: str) -> None:
+        """Have a video's entries written anew. One for a further stage is simply appended."""
+        if self._entries_kept.get(video_id, len(self.ledger[video_id])):
+            self._dropped[LEDGER].add(video_id)
+        self._entries_kept[video_id] = 0
 
     def _write(self, name: str, changes: dict[str, Iterable[Any]]) -> None:
         table = self.tables.get(name)
-        outdated = changes.keys() if name in (SOURCES, LEDGER) else self._dropped[name]
-        if table is not None and outdated and self.tables.count(name, outdated):
-            table.delete(is_among(outdated))
-        if (rows := to_batches(changes)) is not None:
+        if table is not None and self._dropped[name]:
+            table.delete(is_among(self._dropped[name]))
+        if (rows := to_batches(changes, self._entries_kept if name == LEDGER else {})) is not None:
             write = partial(lance.write_dataset, rows, data_cache_bytes=_WRITE_BUFFER_BYTES)
             if table is not None:
                 if gained := [
@@ -171,17 +197,20 @@ class CorpusWriter:
             else:
                 table = write(self.tables.path(name), data_storage_version="2.1")
                 if name == CLIPS:
-                    upkeep.index_text(table)
+                    index_text(table, as_empty=True)
         if table is not None:
+            if name == CLIPS:
+                self._indexer.follow(table)
             self.tables[name] = table
 
     def _save_manifest(self) -> None:
-        if self.manifest != read_manifest(self.folder):
+        if self.manifest != self._saved_manifest:
             write_manifest(self.folder, self.manifest)
+            self._saved_manifest = deepcopy(self.manifest)
 
 
 def _claim(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    ours = {locks.WRITER_LOCK, locks.READERS_LOCK, LABELS, DRAFT, ".DS_Store", "lost+found"}
+    ours = {locks.WRITER_LOCK, locks.READERS_LOCK, LABELS, DRAFT, *LITTER}
     if any(path.name not in ours for path in folder.iterdir()) and not is_corpus(folder):
         raise CorpusError(f"{folder} holds other files and is not a corpus: name a new folder")

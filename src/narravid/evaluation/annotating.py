@@ -81,7 +81,8 @@ def add_question(corpus: Corpus, clip: Subject, question: str, rater: str, reply
 
 
 def add_answer(corpus: Corpus, question: Subject, rater: str, reply: Reply) -> None:
-    if all(annotation.subject != question for annotation in read_annotations(corpus.labels)):
+    stored = read_annotations(corpus.labels, [question.video_id])
+    if all(annotation.subject != question for annotation in stored):
         raise UsageError("nobody has asked this question")
     corpus.labels.put(_answer(question, rater, reply))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from narravid.corpus import Corpus
-from narravid.corpus.videos import ledger_of
+from narravid.corpus.entries import ledger_of
 from narravid.errors import CorpusError, ModelError
 from narravid.files import PathLike, replacing
 from narravid.ledger import features_of

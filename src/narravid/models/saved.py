@@ -11,6 +11,7 @@ from narravid.digests import digest, file_digest
 from narravid.errors import ModelError
 from narravid.files import replacing
 from narravid.models.cache import cached_fact
+from narravid.versioned import read_versioned
 
 if TYPE_CHECKING:
     from torch import nn
@@ -31,11 +32,6 @@ class Features:
     name: str
     revision: str
     width: int
-
-
-@dataclass(frozen=True)
-class _Header:
-    format: int
 
 
 @dataclass(frozen=True)
@@ -73,18 +69,9 @@ def save_model(folder: Path, card: Card, network: "nn.Module") -> None:
 
 
 def read_card(folder: Path, kind: Kind) -> Card:
-    path = folder / CARD
-    try:
-        text = path.read_bytes()
-        if (found := TypeAdapter(_Header).validate_json(text).format) > FORMAT:
-            raise ModelError(f"{folder} has the newer format {found}: upgrade narravid to use it")
-        card = TypeAdapter(Card).validate_json(text)
-    except (FileNotFoundError, NotADirectoryError):
-        raise ModelError(f"{folder} is not a trained model: it has no {CARD}") from None
-    except OSError as error:
-        raise ModelError(f"cannot read {path}: {error.strerror}") from error
-    except ValidationError as error:
-        raise ModelError(f"{path} is damaged: {error.errors()[0]['msg']}") from error
+    card = read_versioned(
+        folder / CARD, TypeAdapter(Card), newest=FORMAT, noun="trained model", error=ModelError
+    )
     if card.kind != kind:
         raise ModelError(f"{folder} comes from `train {card.kind}`, not from `train {kind}`")
     return card

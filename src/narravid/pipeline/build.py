@@ -3,11 +3,10 @@
 import logging
 import os
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from narravid.configuration import checked, given_values
+from narravid.configuration import checked, given_values, to_remember
 from narravid.corpus import CorpusWriter, is_corpus
 from narravid.download_settings import SiteOptions
 from narravid.errors import ModelError, UsageError
@@ -113,7 +112,7 @@ def _adopt(
     if "features" not in options.skip:
         writer.use_stream(stream := stream_for(settings.encoder, writer.manifest.streams))
     stages = list(plan(settings, options, stream, hardware))
-    writer.manifest.settings = _all_settings(values)
+    writer.manifest.settings = to_remember(values)
     expect(writer, stages)
     return stages, stream, hardware
 
@@ -129,7 +128,7 @@ def _announce_changes(remembered: dict[str, Any], given: dict[str, Any], videos:
 def _given_settings(values: dict[str, Any]) -> dict[str, Any]:
     """Check what the user asked for before the corpus is touched, and spell it in one way."""
     settings = checked(Settings, values)
-    given = {name: value for name, value in _all_settings(values).items() if name in values}
+    given = {name: value for name, value in to_remember(values).items() if name in values}
     if settings.language != AUTO:
         given["language"] = normalise_language(settings.language)
         if given["language"] is None:
@@ -139,10 +138,6 @@ def _given_settings(values: dict[str, Any]) -> dict[str, Any]:
         if is_folder(given[name]):
             find_checkpoint(given[name])
     return given
-
-
-def _all_settings(values: dict[str, Any]) -> dict[str, Any]:
-    return {k: v for kind in REMEMBERED for k, v in asdict(checked(kind, values)).items()}
 
 
 def _wishes(values: dict[str, Any]) -> Wishes:

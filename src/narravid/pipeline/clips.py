@@ -1,9 +1,11 @@
 """The stages that cut a transcript into clips."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import lt
 
+from narravid.columnar import Columns
 from narravid.ledger import SPEECH, SUBTITLES
 from narravid.models.hardware import Hardware
 from narravid.models.punctuator import punctuator
@@ -18,10 +20,12 @@ from narravid.runner.stage import Job
 _READY_CUT = ("captions", "segments")
 
 
-def line_clips(job: Job) -> Iterator[Clip]:
+def line_clips(job: Job) -> Sequence[Clip]:
     for transcript in _transcripts(job):
-        for cue in _lines(transcript, job.shape.duration):
-            yield Clip(job.source.id, cue.start, cue.end, cue.text, transcript.language)
+        lines = Columns.of(Cue, _lines(transcript, job.shape.duration))
+        varying = {name: lines.column(name) for name in ("start", "end", "text")}
+        return Columns(Clip, varying, video_id=job.source.id, language=transcript.language)
+    return []
 
 
 def bare_lines(job: Job) -> Iterator[Clip]:
@@ -53,10 +57,13 @@ def needs_cutting(job: Job) -> bool:
     return any(transcript.origin not in _READY_CUT for transcript in _transcripts(job))
 
 
-def _lines(transcript: Transcript, duration: float) -> Iterable[Cue]:
+def _lines(transcript: Transcript, duration: float) -> Sequence[Cue]:
     if transcript.origin == "captions":
-        return (Cue(0.0, duration or cue.end, cue.text) for cue in transcript.cues)
-    return inside(transcript.cues, duration or math.inf)
+        return [Cue(0.0, duration or cue.end, cue.text) for cue in transcript.cues]
+    cues, duration = Columns.of(Cue, transcript.cues), duration or math.inf
+    starts, ends = cues.column("start"), cues.column("end")
+    fit_already = all(map(lt, starts, ends)) and max(ends, default=0) <= duration
+    return cues if fit_already else list(inside(transcript.cues, duration))
 
 
 def _transcripts(job: Job) -> list[Transcript]:

@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from narravid.corpus import Corpus, CorpusWriter
+from narravid.corpus.entries import ledger_of
 from narravid.corpus.tables import SOURCES
-from narravid.corpus.videos import copy_groups, ledger_of, stored_links
+from narravid.corpus.videos import copy_groups, stored_links
 from narravid.digests import digest
 from narravid.errors import CorpusError, UsageError
 from narravid.files import PathLike

@@ -1,12 +1,11 @@
 """`import`: bring in benchmarks, captions, triplets or features that were made elsewhere."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from narravid.configuration import checked, refuse_unknown
+from narravid.configuration import checked, refuse_unknown, to_remember
 from narravid.corpus import CorpusWriter
 from narravid.errors import NarravidError, UsageError
 from narravid.files import PathLike
@@ -22,7 +21,7 @@ from narravid.pipeline.intake import Intake, in_portions
 from narravid.pipeline.plan import plan_after_import
 from narravid.query.status import Status, status
 from narravid.runner.run import Runner, expect
-from narravid.settings import Filters, RunOptions, Settings
+from narravid.settings import RunOptions, Settings
 from narravid.sources import find_videos
 from narravid.workers import available_cores
 
@@ -91,6 +90,5 @@ def _adopt(writer: CorpusWriter, format: str) -> Settings:
     has_own_clips = writer.tables.count(CLIPS) or any(s.file for s in writer.sources.values())
     if importer and importer.has_lines and not has_own_clips:
         manifest.settings["clips"] = "lines"
-    settings = checked(Settings, manifest.settings)
-    manifest.settings |= asdict(settings) | asdict(checked(Filters, manifest.settings))
-    return settings
+    manifest.settings = to_remember(manifest.settings)
+    return checked(Settings, manifest.settings)

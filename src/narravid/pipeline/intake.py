@@ -3,11 +3,12 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from narravid import ledger
+from narravid.columnar import Columns
 from narravid.corpus import CorpusWriter
 from narravid.errors import NarravidError
 from narravid.filtering import SPLITS
@@ -16,6 +17,7 @@ from narravid.pipeline.imported_features import FeatureIntake
 from narravid.pipeline.imported_files import KnownNames
 from narravid.pipeline.plan import plan_after_import
 from narravid.pipeline.registry import state_facts
+from narravid.records import Cue
 from narravid.runner.backlog import pending_videos
 from narravid.runner.run import expect
 from narravid.runner.shortcut import run_here
@@ -27,6 +29,7 @@ log = logging.getLogger(__name__)
 _BYTES_PER_COMMIT = 64 * 2**20
 # About what a record takes in memory, together with those that are made from it.
 _RECORD_BYTES = 1300
+_CUE_BYTES_IN_COLUMNS = 170
 _SECONDS_BETWEEN_LINES = 15
 # The tables that importers fill, and what a user calls their content.
 _NOUNS = {
@@ -41,8 +44,7 @@ def in_portions(videos: Iterable[ImportedVideo]) -> Iterator[list[ImportedVideo]
     portion, size = [], 0
     for video in videos:
         portion.append(video)
-        size += _RECORD_BYTES * (4 + _counts(video).total())
-        size += sum(2 * rows.count * rows.width for rows in video.features.values())
+        size += _size(video)
         if size > _BYTES_PER_COMMIT:
             yield portion
             portion, size = [], 0
@@ -154,7 +156,7 @@ class Intake:
             self._replaced[_NOUNS[name]] += bool(before and before.result not in ("", entry.result))
             writer.store(source.id, entry, records)
             self._takes_any_features = False
-        self._totals += _counts(video)
+            self._totals[_NOUNS[name]] += len(_cues(video) if name == ledger.SUBTITLES else records)
 
     def _would_leak(self, video: ImportedVideo) -> bool:
         """A video has one split, so a less guarded one would take its held-out records along."""
@@ -174,8 +176,14 @@ class Intake:
         return ", ".join(f"{count:,} {noun}" for noun, count in counts.items())
 
 
-def _counts(video: ImportedVideo) -> Counter[str]:
-    counts = Counter({_NOUNS[name]: len(records) for name, records in video.tables.items()})
-    if video.transcript:
-        counts[_NOUNS[ledger.SUBTITLES]] = len(video.transcript.cues)
-    return counts
+def _cues(video: ImportedVideo) -> Sequence[Cue]:
+    return video.transcript.cues if video.transcript else ()
+
+
+def _size(video: ImportedVideo) -> int:
+    cues, others = _cues(video), len(video.questions) + len(video.triplets) + len(video.steps)
+    return (
+        _RECORD_BYTES * (4 + others)
+        + len(cues) * (_CUE_BYTES_IN_COLUMNS if isinstance(cues, Columns) else _RECORD_BYTES)
+        + sum(2 * rows.count * rows.width for rows in video.features.values())
+    )

@@ -114,14 +114,18 @@ def _clips_and_rows(stream: Stream) -> dict[str, type]:
 
 def _moments(stream: Stream) -> Stage:
     run = partial(index_moments, stream=stream)
-    return Stage(moments_of(stream), "Index", run, digest(), _clips_and_rows(stream))
+    needs = _clips_and_rows(stream)
+    return Stage(moments_of(stream), "Index", run, digest(), needs, only_with=features_of(stream))
 
 
 def _visibility(stream: Stream, settings: Settings, hardware: Hardware) -> Stage:
     run = partial(sight_clips, stream=stream, hardware=hardware)
     recipe = digest(settings.precision)
-    needs, looks = _clips_and_rows(stream), partial(_has_records, features_of(stream))
-    return Stage(visibility_of(stream), "Visibility", run, recipe, needs, runs_model=looks)
+    needs, rows = _clips_and_rows(stream), features_of(stream)
+    looks = partial(_has_records, rows)
+    return Stage(
+        visibility_of(stream), "Visibility", run, recipe, needs, only_with=rows, runs_model=looks
+    )
 
 
 def _triplets(sentences: str, settings: Settings, options: RunOptions, hardware: Hardware) -> Stage:

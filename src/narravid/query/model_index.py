@@ -14,7 +14,7 @@ import numpy as np
 import portalocker
 
 from narravid.corpus import Corpus, CorpusWriter, is_corpus
-from narravid.corpus.videos import ledger_of
+from narravid.corpus.entries import ledger_of
 from narravid.digests import digest
 from narravid.ledger import Entry, features_of, moments_of
 from narravid.meter import Meter

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from narravid import ledger
 from narravid.corpus import Corpus
+from narravid.corpus.totals import clip_totals, count_words
 from narravid.corpus.verdicts import triplet_verdicts
 
 _COMMONEST = 10
@@ -42,12 +43,9 @@ class TripletStatistics:
 
 
 def clip_statistics(corpus: Corpus, videos: int) -> ClipStatistics:
-    count = words = visible = sighted = 0
-    seconds = 0.0
-    for batch in corpus.tables.batches(ledger.CLIPS, columns=["start", "end", "text"]):
-        count += len(batch)
-        seconds += pc.sum(pc.subtract(batch["end"], batch["start"]), min_count=0).as_py()
-        words += _words(batch["text"])
+    totals = clip_totals(corpus.tables, corpus.manifest).values()
+    count = sum(part.count for part in totals)
+    visible = sighted = 0
     if stream := corpus.manifest.seeing_stream:
         for batch in corpus.tables.batches(ledger.visibility_of(stream), columns=["visibility"]):
             scores = batch["visibility"].drop_null().to_numpy()
@@ -56,8 +54,8 @@ def clip_statistics(corpus: Corpus, videos: int) -> ClipStatistics:
     return ClipStatistics(
         count,
         _mean(count, videos),
-        _mean(seconds, count),
-        _mean(words, count),
+        _mean(sum(part.seconds for part in totals), count),
+        _mean(sum(part.words for part in totals), count),
         visible,
         sighted - visible,
     )
@@ -71,7 +69,7 @@ def triplet_statistics(corpus: Corpus, videos: int) -> TripletStatistics:
         passed = table.filter(table["rejection"].is_null())
         rejected.update(_counts(table["rejection"].drop_null()))
         answers.update(_counts(pc.utf8_lower(passed["answer"])))
-        question_words += _words(passed["question"])
+        question_words += sum(map(count_words, passed["question"].chunks))
     kept = answers.total()
     return TripletStatistics(
         kept=kept,
@@ -93,10 +91,6 @@ def clip_lengths(corpus: Corpus) -> list[int]:
         seconds = pc.subtract(batch["end"], batch["start"]).to_numpy().round(3)
         counts += np.bincount(seconds.clip(0, _LONGEST_COUNTED).astype(int), minlength=len(counts))
     return list(map(int, counts))
-
-
-def _words(texts: pa.Array) -> int:
-    return len(texts) + int(pc.sum(pc.count_substring(texts, " "), min_count=0).as_py())
 
 
 def _counts(values: pa.ChunkedArray) -> dict[str, int]:

@@ -24,7 +24,8 @@ def pending_videos(corpus: CorpusWriter, stage: Stage, video_ids: Iterable[str])
             continue
         if not all(_is_done(entries.get(name), recipes[name]) for name in awaited):
             continue
-        if stage.unless and entries[stage.unless].result:
+        is_needless = stage.unless and entries[stage.unless].result
+        if is_needless or (stage.only_with and not _has_records(entries.get(stage.only_with))):
             corpus.store(video_id, Entry(stage.name, stage.recipe, result=""), [])
         else:
             pending.append(video_id)
@@ -42,6 +43,10 @@ def in_groups(lengths: dict[str, float]) -> Iterator[list[str]]:
             group, seconds = [], 0.0
     if group:
         yield group
+
+
+def _has_records(entry: Entry | None) -> bool:
+    return bool(entry and entry.result)
 
 
 def _is_done(entry: Entry | None, recipe: str) -> bool:

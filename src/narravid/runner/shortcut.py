@@ -30,8 +30,11 @@ def run_here(corpus: CorpusWriter, stage: Stage, video_ids: Iterable[str]) -> li
             with suppress(InputError):  # a worker meets it again, and then it is recorded
                 outcome = perform(stage.run, job)
                 entry = Entry(stage.name, stage.recipe, outcome.result, problems=outcome.problems)
-                corpus.store(id, entry, records := list(outcome.records))
-                uncommitted += 1 + len(records)
+                corpus.store(id, entry, outcome.records)
+                # Columns take little room.
+                uncommitted += 1 + (
+                    len(outcome.records) if isinstance(outcome.records, list) else 0
+                )
                 del left[id]
         if uncommitted > _RECORDS_PER_COMMIT:
             corpus.commit()

@@ -1,13 +1,14 @@
 """What a stage is. Workers import this, so it knows nothing of the store."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from narravid.columnar import Columns, names
 from narravid.errors import Cause, InputError, Problem
 from narravid.ledger import MEDIA, features_of
 from narravid.records import Halves, Media, Shape, Source, Stream
@@ -67,6 +68,8 @@ class Stage:
     needs: Mapping[str, type[Any]] = field(default_factory=dict)
     # A stage whose records, where it has any, leave this one nothing to do.
     unless: str | None = None
+    # One of its `needs` without whose records it has nothing to do.
+    only_with: str | None = None
     max_workers: int | None = None
     # Whether it loads a model for a video without a file. If not, that video needs no worker.
     runs_model: Callable[[Job], bool] | None = None
@@ -80,16 +83,28 @@ class Outcome:
 
 
 def perform(run: Callable[[Job], Iterable[Any]], job: Job) -> Outcome:
-    records = RecordFile.write(job.scratch / "records", run(job)) if job.scratch else list(run(job))
+    records = run(job)
+    if job.scratch:
+        records = RecordFile.write(job.scratch / "records", records)
+    elif not isinstance(records, Columns):
+        records = list(records)
     return Outcome(records, result_of(records), tuple(job.problems))
 
 
 def result_of(records: Iterable[Any]) -> str:
+    """A digest of records, which is blank if there are none. Ledgers hold it, so it must stay."""
     content, is_empty = hashlib.sha256(), True
-    for record in records:
+    for part in _contents(records):
+        content.update(part)
         is_empty = False
-        for value in (getattr(record, part.name) for part in fields(record)):
-            content.update(
-                value.tobytes() if isinstance(value, np.ndarray) else ascii(value).encode()
-            )
     return "" if is_empty else content.hexdigest()[:16]
+
+
+def _contents(records: Iterable[Any]) -> Iterator[bytes]:
+    if isinstance(records, Columns) and records:
+        yield "".join(records.spelled("{value}")).encode()
+        return
+    for record in records:
+        for name in names(type(record)):
+            value = getattr(record, name)
+            yield value.tobytes() if isinstance(value, np.ndarray) else ascii(value).encode()

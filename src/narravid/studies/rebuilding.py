@@ -11,7 +11,7 @@ from typing import Any
 
 from narravid import ledger
 from narravid.corpus import Corpus
-from narravid.corpus.videos import ledger_of
+from narravid.corpus.entries import ledger_of
 from narravid.digests import digest
 from narravid.errors import CorpusError
 from narravid.pipeline.build import build

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Self
 
 from narravid.errors import Cause, NarravidError, Problem
+from narravid.files import LITTER
 from narravid.sources.journal import Journal
 from narravid.sources.named import SUBSET_MARK, is_subset
 from narravid.subsets.preparing import Prepared
 
 VIDEOS = "videos"
-_LITTER = (".DS_Store", "lost+found")
 
 Outcome = Prepared | Problem
 
@@ -33,7 +33,7 @@ class SubsetFolder:
         if not is_subset(path):
             if not create:
                 raise NarravidError(f"{path} is not a subset: it has no {SUBSET_MARK}")
-            if any(file.name not in _LITTER for file in path.glob("*")):
+            if any(file.name not in LITTER for file in path.glob("*")):
                 raise NarravidError(f"{path} holds other files and is no subset: name a new folder")
         with Journal.open(path / SUBSET_MARK / "journal.jsonl", output=path) as journal:
             folder = cls(path, journal)

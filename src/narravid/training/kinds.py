@@ -11,7 +11,7 @@ import torch
 
 from narravid.configuration import checked, given_values, refuse_unknown
 from narravid.corpus import Corpus
-from narravid.corpus.videos import ledger_of
+from narravid.corpus.entries import ledger_of
 from narravid.digests import digest
 from narravid.evaluation.seen import note_seen
 from narravid.files import PathLike

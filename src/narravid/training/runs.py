@@ -11,7 +11,7 @@ import portalocker
 import torch
 
 from narravid.errors import NarravidError
-from narravid.files import replacing
+from narravid.files import LITTER, replacing
 from narravid.models.saved import is_trained_model
 from narravid.models.weights import load_tensors
 
@@ -29,7 +29,7 @@ class RunFolder:
         """Hold a folder that is new, or has this very run. Another's work is never replaced."""
         try:
             path.mkdir(parents=True, exist_ok=True)
-            names = {entry.name for entry in path.iterdir()} - {".DS_Store", "lost+found"}
+            names = {entry.name for entry in path.iterdir()} - LITTER
             if names and _RECIPE not in names:
                 raise NarravidError(f"{path} holds other files: name a new folder for the model")
             with (path / _RECIPE).open("a+", encoding="utf-8") as file:

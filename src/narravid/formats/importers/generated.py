@@ -18,6 +18,7 @@ from narravid.formats.importers.values import (
     Id,
     Seconds,
     Text,
+    Texts,
     parse,
     parse_rows,
     reading,
@@ -30,16 +31,16 @@ from narravid.sources.tasks import plain_number
 
 
 class _Narrated(BaseModel):
-    question: Column[Text]
-    answer: Column[Text]
+    question: Texts
+    answer: Texts
     start: Column[Seconds]
     end: Column[Seconds]
-    text: Column[Text] = []
+    text: Texts = []
 
 
 class _Captioned(BaseModel):
     question: Column[Column[Text] | Text]
-    answer: Column[Text]
+    answer: Texts
     text: Text = ""
 
 

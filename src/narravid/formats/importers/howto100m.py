@@ -3,13 +3,13 @@
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import starmap
-from operator import attrgetter
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel
 
+from narravid.columnar import Columns
 from narravid.delimited import has_column, read_rows
 from narravid.formats.importers.folders import choose, files_in, kind_of
 from narravid.formats.importers.imported import ImportedVideo
@@ -20,11 +20,12 @@ from narravid.formats.importers.values import (
     Column,
     Seconds,
     Text,
+    Texts,
     damaged,
+    of_one_length,
     parse,
     reading,
     report_blanks,
-    side_by_side,
     youtube_id,
 )
 from narravid.limits import MAX_SIDECAR_BYTES
@@ -40,13 +41,13 @@ _CAPTION_FILES = (
     "*captions.zip",
 )
 
-_Lines = Iterator[tuple[str, list[Cue]]]
+_Lines = Iterator[tuple[str, Columns[Cue]]]
 
 
 class _Captions(BaseModel):
     start: Column[Seconds]
     end: Column[Seconds]
-    text: Column[Text]
+    text: Texts
 
 
 class _Line(BaseModel):
@@ -98,25 +99,32 @@ def _best_ranked(rows: Iterable[Source]) -> Iterator[Source]:
 def _videos(path: Path, lines: _Lines) -> Iterator[ImportedVideo]:
     blanks = 0
     for id, cues in lines:
-        spoken = tuple(sorted((cue for cue in cues if cue.text), key=attrgetter("start")))
+        spoken = _spoken(cues)
         blanks += len(cues) - len(spoken)
         transcript = Transcript("en", "file", spoken) if spoken else None
         yield ImportedVideo(Source(id, site_id=youtube_id(id)), transcript)
     report_blanks(blanks, "captions", path)
 
 
+def _spoken(cues: Columns[Cue]) -> Columns[Cue]:
+    """Those with a text, in order."""
+    starts, texts = cues.column("start"), cues.column("text")
+    if all(texts) and starts == sorted(starts):
+        return cues
+    return cues.take(sorted(compress(range(len(cues)), texts), key=starts.__getitem__))
+
+
 def _parallel_lists(entries: Iterable[tuple[str, object]]) -> _Lines:
     for id, entry in entries:
         lists = parse(_Captions, entry, id)
-        rows = side_by_side(id, start=lists.start, end=lists.end, text=lists.text)
-        yield id, list(starmap(Cue, rows))
+        yield id, Columns(Cue, of_one_length(id, start=lists.start, end=lists.end, text=lists.text))
 
 
-def _read_table(path: Path, name: Path | str) -> list[Cue]:
+def _read_table(path: Path, name: Path | str) -> Columns[Cue]:
     lines = []
     with reading(name, may_be_empty=True):
         lines = [parse(_Line, row, f"line {line}") for line, row in read_rows(path, "text")]
-    return [Cue(line.start, line.end, line.text) for line in lines]
+    return Columns.of(Cue, [Cue(line.start, line.end, line.text) for line in lines])
 
 
 def _read_archive(path: Path) -> _Lines:

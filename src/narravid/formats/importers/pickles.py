@@ -11,16 +11,21 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import psutil
 
 from narravid.errors import Cause, InputError
 from narravid.formats.importers.values import damaged
 
 T = TypeVar("T")
 
+# A pickle cannot be read in parts, and its numbers and texts take this many times their size.
+_GROWTH_IN_MEMORY = 4
+
 
 def load_pickle(path: Path, expected: type[T]) -> T:
     """Containers, scalars and NumPy arrays. Anything else in the file is refused."""
     try:
+        _check_size(path)
         with path.open("rb") as file:
             content = _Unpickler(file, encoding="latin1").load()
     except InputError:
@@ -39,6 +44,16 @@ def read_entries(path: Path) -> Iterator[tuple[str, Any]]:
     content = load_pickle(path, dict)
     for key in list(content):
         yield str(key), content.pop(key)
+
+
+def _check_size(path: Path) -> None:
+    size, most = path.stat().st_size, psutil.virtual_memory().total / _GROWTH_IN_MEMORY
+    if size > most:
+        raise InputError(
+            Cause.OVER_LIMIT,
+            f"a pickle is loaded whole, and this machine can hold one of {most / 1e9:.1f} GB, "
+            f"not {size / 1e9:.1f}: split it, or import the data from JSON or tables",
+        )
 
 
 class _Dtype:

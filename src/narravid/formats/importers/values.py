@@ -2,13 +2,20 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    WrapValidator,
+)
 
 from narravid.delimited import read_cells, read_rows
 from narravid.errors import Cause, InputError, NarravidError
@@ -63,6 +70,15 @@ def _as_list(value: object) -> object:
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 
+def _unless_plain(texts: Any, validate: Callable[[Any], Any]) -> Any:
+    """Most lists need no mending, and a look at the whole costs far less than one at each."""
+    with suppress(TypeError):
+        joined = f" {' '.join(texts)} " if isinstance(texts, list) else ""
+        if joined and joined.isascii() and joined.isprintable() and "  " not in joined:
+            return texts
+    return validate(texts)
+
+
 Text = Annotated[str, BeforeValidator(as_text)]
 Filled = Annotated[Text, AfterValidator(_filled)]
 # Many of YouTube's ids begin with a hyphen.
@@ -71,6 +87,7 @@ Seconds = Annotated[float, Field(ge=0, le=MAX_VIDEO_SECONDS, allow_inf_nan=False
 # As a spreadsheet writes them.
 CellSeconds = Annotated[Seconds, BeforeValidator(_with_decimal_point)]
 Column = Annotated[list[T], BeforeValidator(_as_list)]
+Texts = Annotated[Column[Text], WrapValidator(_unless_plain)]
 
 
 def damaged(message: str) -> InputError:
@@ -124,11 +141,15 @@ def parse_cells(kind: type[M], path: Path, *, may_be_empty: bool = False) -> Ite
                 raise damaged(f"{error.problem.message}. {layout}") from error
 
 
-def side_by_side(place: object, **columns: list[Any]) -> Iterator[tuple[Any, ...]]:
+def of_one_length(place: object, **columns: list[Any]) -> dict[str, list[Any]]:
     if len({len(column) for column in columns.values()}) > 1:
         lengths = ", ".join(f"{len(column)} {name}" for name, column in columns.items())
         raise damaged(f"{place}: its lists differ in length ({lengths})")
-    return zip(*columns.values(), strict=True)
+    return columns
+
+
+def side_by_side(place: object, **columns: list[Any]) -> Iterator[tuple[Any, ...]]:
+    return zip(*of_one_length(place, **columns).values(), strict=True)
 
 
 def report_blanks(count: int, what: str, path: Path) -> None:
