@@ -1,13 +1,15 @@
 """Records that travel as columns are stored and digested just as objects are."""
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from made_up import store
 
 from narravid import Corpus, ledger
 from narravid.columnar import Columns
 from narravid.corpus import CorpusWriter
 from narravid.errors import Cause, Problem
-from narravid.records import Clip, Cue, FileState, Source, Transcript, Word
+from narravid.records import Clip, Cue, FileState, Interval, Source, Transcript, Word
 from narravid.runner.stage import result_of
 
 LINES = {"start": [0.0, 1e-5, 2.25], "end": [1.0, 2.0, 3.0], "text": ["100% it's", 'é "x"', "{}"]}
@@ -21,6 +23,14 @@ def test_columns_have_the_digest_of_their_records(count):
     assert result_of(clips) == result_of(list(clips))
     transcripts = [Transcript("en", "file", form) for form in (cues, tuple(cues))]
     assert result_of(transcripts[:1]) == result_of(transcripts[1:])
+
+
+@given(st.lists(st.floats(), max_size=3))
+@example([9.9e-5, 1e-4, 1e15])
+@example([1e16])
+def test_any_time_is_spelled_as_python_spells_it(times):
+    intervals = Columns(Interval, {"start": times}, end=1)
+    assert repr(intervals) == repr(tuple(intervals))
 
 
 def test_a_digest_is_the_one_that_ledgers_of_format_1_hold():

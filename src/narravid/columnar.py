@@ -1,10 +1,13 @@
 """Records kept as columns, where there are too many to make an object of each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, fields
 from functools import cache
 from operator import attrgetter
 from typing import Any, TypeVar, overload
+
+from pydantic_core import to_json
 
 R = TypeVar("R")
 
@@ -36,13 +39,16 @@ class Columns(Sequence[R]):
         taken = {name: [values[n] for n in places] for name, values in self.varying.items()}
         return Columns(self.kind, taken, **self.shared)
 
-    def spelled(self, field: str, separator: str = "") -> Iterator[str]:
-        """Each record as text. `field` is a pattern for a field's `{name}` and `{value}`."""
-        slots = dict.fromkeys(self.varying, "%a")
-        slots |= {name: ascii(value).replace("%", "%%") for name, value in self.shared.items()}
-        pattern = separator.join(field.format(name=n, value=slots[n]) for n in names(self.kind))
+    def spelled(self, pattern: str) -> str:
+        """The pattern once for each record, with `ascii` of its fields in place of the `%s`s."""
+        # No spelling holds a NUL, which marks the places that differ from record to record.
+        fixed = (ascii(self.shared[n]) if n in self.shared else "\0" for n in names(self.kind))
+        row = re.split("(\0)", pattern % tuple(fixed))
+        parts = row * len(self)
         varying = (self.varying[name] for name in names(self.kind) if name in self.varying)
-        return map(pattern.__mod__, zip(*varying, strict=True))
+        for place, values in enumerate(varying):
+            parts[2 * place + 1 :: len(row)] = _spellings(values)
+        return "".join(parts)
 
     def __len__(self) -> int:
         return self._length
@@ -59,9 +65,18 @@ class Columns(Sequence[R]):
 
     def __repr__(self) -> str:
         """What `ascii` says of the tuple, since digests of records are taken from that."""
-        opening = f"{self.kind.__qualname__}("
-        records = f"), {opening}".join(self.spelled("{name}={value}", ", "))
-        return f"({opening}{records}){',' * (len(self) == 1)})" if self else "()"
+        parts = ", ".join(f"{name}=%s" for name in names(self.kind))
+        records = self.spelled(f"{self.kind.__qualname__}({parts}), ")
+        return f"({records[: -1 if len(self) == 1 else -2]})"
+
+
+def _spellings(values: Sequence[Any]) -> Iterable[str]:
+    if set(map(type, values)) == {float}:
+        # Three times as quick, and the same unless Python would write an exponent or a word.
+        text = to_json(values).decode()
+        if not any(mark in text for mark in ("e", "0.0000", "N", "I")):
+            return text[1:-1].split(",")
+    return map(ascii, values)
 
 
 @cache

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -77,8 +77,9 @@ class Intake:
     def store(self, portions: Iterable[list[ImportedVideo]], *, shows_progress: bool) -> None:
         last_line = time.monotonic()
         for portion in portions:
-            if ids := self._store_portion(portion):
-                self._finish(ids)
+            if kept := self._store_portion(portion):
+                # A video that is only listed waits, since its records often follow.
+                self._finish({v.source.id: None for v in kept if v.tables or v.features})
             if shows_progress and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
                 last_line = time.monotonic()
                 log.info("Importing: %s so far", self._summary())
@@ -111,7 +112,7 @@ class Intake:
             if ids:
                 log.warning("%d of %d videos have %s", len(ids), len(sources), lack)
 
-    def _store_portion(self, portion: list[ImportedVideo]) -> list[str]:
+    def _store_portion(self, portion: list[ImportedVideo]) -> list[ImportedVideo]:
         kept = []
         for video in portion:
             id = self._names.find(video)
@@ -128,11 +129,10 @@ class Intake:
             self._store_records(video)
             kept.append(video)
         self._features.store(kept)
-        ids = list(dict.fromkeys(video.source.id for video in kept))
-        self._stored.update(ids)
-        return ids
+        self._stored.update(video.source.id for video in kept)
+        return kept
 
-    def _finish(self, video_ids: list[str]) -> None:
+    def _finish(self, video_ids: Collection[str]) -> None:
         """Make clips and moments while the records are at hand, and commit them all."""
         writer = self._writer
         stages = plan_after_import(self._settings, next(reversed(writer.manifest.streams), None))

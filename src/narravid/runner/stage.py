@@ -102,7 +102,7 @@ def result_of(records: Iterable[Any]) -> str:
 
 def _contents(records: Iterable[Any]) -> Iterator[bytes]:
     if isinstance(records, Columns) and records:
-        yield "".join(records.spelled("{value}")).encode()
+        yield records.spelled("%s" * len(names(records.kind))).encode()
         return
     for record in records:
         for name in names(type(record)):
