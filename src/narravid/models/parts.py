@@ -55,6 +55,7 @@ class ImageTower(FixedSizePart):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.model = load_weights(transformers.AutoModel, folder)
+        self.model.text_model = None  # which would take up the GPU's memory
         processor = load(transformers.AutoImageProcessor, folder)
         self.mean = nn.Buffer(255 * torch.tensor(processor.image_mean))
         self.std = nn.Buffer(255 * torch.tensor(processor.image_std))
@@ -77,6 +78,7 @@ class TextTower(FixedSizePart):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.model = load_weights(transformers.AutoModel, folder)
+        self.model.vision_model = None
 
     def example(self) -> tuple[Tensor, ...]:
         return (torch.full((2, self.model.config.text_config.max_position_embeddings), 3),)
