@@ -1,6 +1,6 @@
 """Time the commands, the Python API and the JSON API on five shapes of input.
 
-    python benchmarks/survey.py DATA SCRATCH [--scale 0.2] [--inputs "10 s" ...] [--without WORD ...]
+    python benchmarks/survey.py DATA SCRATCH [--scale 0.2] [--inputs NAME...] [--without WORD...]
 
 A command is a cold process. A call or a request is warm: the median of three after a first.
 The inputs are made once, in SCRATCH.

@@ -14,6 +14,7 @@ from tokenizers import Encoding
 from narravid.errors import ModelError
 from narravid.models.hardware import Hardware
 from narravid.models.runtime import Network
+from narravid.workers import thread_count
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +31,8 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def ahead(items: Iterator[T], hardware: Hardware) -> Iterator[T]:
-    """The same items. While an accelerator works on one, a thread makes the next."""
-    if hardware.device == "cpu":
+    """The same items. While a network works on one, a spare thread makes the next."""
+    if hardware.device == "cpu" and thread_count() == 1:
         yield from items
         return
     with ThreadPoolExecutor(1) as thread:

@@ -15,16 +15,17 @@ from narravid.models.hardware import Hardware
 from narravid.models.runtime import SENTENCEPIECE, PreparedModel, loading
 from narravid.models.vector_store import VectorStore
 from narravid.vectors import Vectors, unit
+from narravid.workers import thread_count
 
 
 class ImageEncoder:
     def __init__(self, checkpoint: Checkpoint, hardware: Hardware) -> None:
         with loading(checkpoint, "encoder", hardware) as model:
             facts = model.facts()
-            self._network = model.network("image")
+            self._network = model.network("image", side_by_side=True)
         self._side: int = facts["side"]
         self._short_side: int | None = facts["short_side"]
-        self.batch_size = 8 if hardware.device == "cpu" else 128
+        self.batch_size = 4 * thread_count() if hardware.device == "cpu" else 128
 
     def frame_size(self, width: int, height: int) -> tuple[int, int]:
         """The (width, height) to scale a video's frames to, as the model was trained."""

@@ -52,10 +52,14 @@ class PreparedModel:
         tokenizer.encode_special_tokens = True
         return tokenizer
 
-    def network(self, part: str) -> Network:
-        """One of `parts.PARTS`, as a function from arrays to an array."""
+    def network(self, part: str, *, side_by_side: bool = False) -> Network:
+        """One of `parts.PARTS`, as a function from arrays to an array.
+
+        `side_by_side` gives each thread a share of the batch, which is quicker than sharing each
+        operation unless the batch is small.
+        """
         if self.hardware.precision == "int8":
-            return _compile(self.folder / f"{part}.xml")
+            return _compile(self.folder / f"{part}.xml", thread_count() if side_by_side else 1)
         from narravid.models.parts import torch_network
 
         return torch_network(part, self.checkpoint.folder(), self.hardware)
@@ -112,20 +116,27 @@ def _convert_network(part: str, source: Path, target: Path) -> None:
     to_openvino(part, source, target / f"{part}.xml")
 
 
-def _compile(path: Path) -> Network:
+def _compile(path: Path, streams: int) -> Network:
     import openvino
 
     settings = {
         "DYNAMIC_QUANTIZATION_GROUP_SIZE": "128",
         "INFERENCE_NUM_THREADS": thread_count(),
+        "NUM_STREAMS": streams,
         "ENABLE_CPU_PINNING": False,  # or every worker would pin itself to the same cores
     }
     compiled = openvino.Core().compile_model(path, "CPU", settings)
-    # A compiled model has one request of its own, which refuses a second thread.
+    requests = [compiled.create_infer_request() for _ in range(streams)]
     one_at_a_time = threading.Lock()
 
     def run(*inputs: NDArray[Any]) -> Any:
+        busy = requests[: len(inputs[0])]
+        shares = [np.array_split(array, len(busy)) for array in inputs]
         with one_at_a_time:
-            return compiled(inputs)[0]
+            for request, *share in zip(busy, *shares, strict=True):
+                request.start_async(share)
+            for request in busy:
+                request.wait()
+            return np.concatenate([request.get_output_tensor(0).data for request in busy])
 
     return run
