@@ -5,23 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from narravid.digests import digest
-from narravid.records import Clip, Sighting, Source, Triplet
+from narravid.records import Sighting, Source, Triplet
 from narravid.settings import Filters
 
 # The most guarded comes first.
 SPLITS = ("test", "val", "train")
-
-
-def with_sighting(clip: Clip, seen: Sighting | None, filters: Filters) -> Clip:
-    if seen is None or seen.visibility is None:
-        return clip
-    return replace(
-        clip,
-        visibility=seen.visibility,
-        visible=seen.visibility >= filters.min_visibility,
-        shown_start=seen.start,
-        shown_end=seen.end,
-    )
 
 
 def with_verdict(

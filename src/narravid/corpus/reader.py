@@ -1,8 +1,8 @@
 """Reading a corpus as it was at one commit."""
 
 import os
-from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import cached_property
@@ -13,23 +13,26 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from narravid import ledger
 from narravid.corpus import locks
 from narravid.corpus.annotations import Annotation, read_annotations
+from narravid.corpus.columns import from_table
 from narravid.corpus.labels import LabelStore
 from narravid.corpus.manifest import MANIFEST, read_manifest
+from narravid.corpus.sighted import sightings_in, with_sightings
 from narravid.corpus.tables import SOURCES, Tables, corpus_folder, store_errors
 from narravid.corpus.videos import describe_videos
 from narravid.digests import digest
 from narravid.errors import CorpusError, UsageError
-from narravid.filtering import with_sighting, with_verdict
+from narravid.filtering import with_verdict
 from narravid.records import (
     Clip,
     FeatureBlock,
     Halves,
     Media,
-    Sighting,
     Step,
     Stream,
     Transcript,
@@ -42,6 +45,7 @@ R = TypeVar("R")
 
 _VIDEOS_AT_ONCE = 500
 _FEATURES_AT_ONCE = 16
+_SPOKEN = ("start", "end", "text", "language")
 
 
 class Corpus:
@@ -99,20 +103,50 @@ class Corpus:
 
     def clips(self, video_ids: Collection[str] | None = None) -> Iterator[Clip]:
         """All clips, visible or not, in order of video id and time."""
-        for clip, seen in self._sighted(ledger.CLIPS, Clip, ledger.visibility_of, video_ids):
-            yield with_sighting(clip, seen, self.filters)
+        for table in self.clip_tables(video_ids):
+            yield from (clip for _, clip in from_table(table, Clip))
+
+    def clip_tables(
+        self, video_ids: Collection[str] | None = None, columns: Sequence[str] = _SPOKEN
+    ) -> Iterator[pa.Table]:
+        """The same as Arrow tables, of some whole videos each: millions are too many for records.
+
+        Of the fields that say what is spoken and when, they have only `columns`.
+        """
+        for table in self.sighted(ledger.CLIPS, ledger.visibility_of, video_ids, columns):
+            is_visible = pc.greater_equal(table["visibility"], self.filters.min_visibility)
+            yield table.append_column("visible", is_visible)
 
     def triplets(
         self, video_ids: Collection[str] | None = None, *, with_rejected: bool = False
     ) -> Iterator[Triplet]:
         """The triplets that pass the filters, in order of video id and time."""
         can_look = self.manifest.seeing_stream is not None
-        for triplet, seen in self._sighted(ledger.TRIPLETS, Triplet, ledger.answers_of, video_ids):
-            # Imported triplets have no scores, and count as checked.
-            awaits_look = can_look and bool(triplet.scores)
-            triplet = with_verdict(triplet, seen, self.filters, awaits_look=awaits_look)
-            if with_rejected or triplet.rejection is None:
-                yield triplet
+        for table in self.sighted(ledger.TRIPLETS, ledger.answers_of, video_ids):
+            for (_, triplet), seen in zip(
+                from_table(table, Triplet), sightings_in(table), strict=True
+            ):
+                # Imported triplets have no scores, and count as checked.
+                awaits_look = can_look and bool(triplet.scores)
+                triplet = with_verdict(triplet, seen, self.filters, awaits_look=awaits_look)
+                if with_rejected or triplet.rejection is None:
+                    yield triplet
+
+    def sighted(
+        self,
+        name: str,
+        sightings_of: Callable[[Stream], str],
+        video_ids: Collection[str] | None,
+        columns: Sequence[str] | None = None,
+    ) -> Iterator[pa.Table]:
+        """A table's rows in order, some whole videos at a time, as `with_sightings` gives them."""
+        if name not in self.tables:
+            return
+        stream = self.manifest.seeing_stream
+        sightings = sightings_of(stream) if stream else None
+        for group in self.groups(video_ids, size=_VIDEOS_AT_ONCE):
+            if table := with_sightings(self.tables, name, columns, sightings, group):
+                yield table
 
     def questions(self, video_ids: Collection[str] | None = None) -> Iterator[Triplet]:
         """A benchmark's questions and the finished annotations, by video id. No filter applies."""
@@ -166,24 +200,6 @@ class Corpus:
         for group in self.groups(video_ids, size=_FEATURES_AT_ONCE):
             for id, own in groupby(self.tables.records(name, FeatureBlock, group), itemgetter(0)):
                 yield id, np.concatenate([block.rows for _, block in own])
-
-    def _sighted(
-        self,
-        name: str,
-        kind: type[R],
-        sightings_of: Callable[[Stream], str],
-        video_ids: Collection[str] | None,
-    ) -> Iterator[tuple[R, Sighting | None]]:
-        """Records with their sightings, which another table holds in the same order."""
-        if name not in self.tables:
-            return
-        for group in self.groups(video_ids, size=_VIDEOS_AT_ONCE):
-            sightings: dict[str, deque[Sighting]] = defaultdict(deque)
-            if stream := self.manifest.seeing_stream:
-                for id, sighting in self.tables.records(sightings_of(stream), Sighting, group):
-                    sightings[id].append(sighting)
-            for id, record in self.tables.records(name, kind, group):
-                yield record, sightings[id].popleft() if sightings[id] else None
 
     def _records(self, name: str, kind: type[R], video_ids: Collection[str] | None) -> Iterator[R]:
         return (record for _, record in self.tables.records(name, kind, video_ids))

@@ -3,7 +3,7 @@
 Each table has some videos' rows in order, with their `video_id`, `ordinal` and `visibility`.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -13,17 +13,12 @@ from numpy.typing import NDArray
 from narravid import ledger
 from narravid.corpus.reader import Corpus
 from narravid.filtering import failed_checks
-from narravid.records import Stream
-
-_KEYS = ["video_id", "ordinal"]
-_VIDEOS_AT_ONCE = 2_000
 
 
 def clip_verdicts(corpus: Corpus, video_ids: Collection[str] | None = None) -> Iterator[pa.Table]:
     """With `rejection`, which is "not_visible" or null."""
-    for table in _sighted(corpus, ledger.CLIPS, [], ledger.visibility_of, video_ids):
-        is_unseen = pc.less(table["visibility"], corpus.filters.min_visibility)
-        yield table.append_column("rejection", _where(is_unseen, "not_visible"))
+    for table in corpus.clip_tables(video_ids, columns=()):
+        yield table.append_column("rejection", _where(pc.invert(table["visible"]), "not_visible"))
 
 
 def triplet_verdicts(
@@ -31,43 +26,19 @@ def triplet_verdicts(
 ) -> Iterator[pa.Table]:
     """With `question`, `answer`, and `rejection`, the first check failed."""
     columns = ["question", "answer", "scores", "rejection"]
-    for table in _sighted(corpus, ledger.TRIPLETS, columns, ledger.answers_of, video_ids):
+    can_look = corpus.manifest.seeing_stream is not None
+    for table in corpus.sighted(ledger.TRIPLETS, ledger.answers_of, video_ids, columns):
+        # Imported triplets have no scores, and count as checked.
+        is_ours = pc.list_value_length(table["scores"]).to_numpy() > 0
         failures = failed_checks(
             round_trip=_scores(table["scores"], "round_trip"),
             visibility=table["visibility"].fill_null(1).to_numpy(),
-            awaits_look=table["awaits_look"].to_numpy(),
+            awaits_look=can_look & is_ours & ~table["looked_at"].to_numpy(),
             filters=corpus.filters,
         )
         reasons = (_where(fails, reason) for reason, fails in failures.items())
         rejection = pc.coalesce(table["rejection"], *reasons)
         yield table.drop_columns(["scores", "rejection"]).append_column("rejection", rejection)
-
-
-def _sighted(
-    corpus: Corpus,
-    name: str,
-    columns: list[str],
-    sightings_of: Callable[[Stream], str],
-    video_ids: Collection[str] | None,
-) -> Iterator[pa.Table]:
-    stream = corpus.manifest.seeing_stream
-    for group in corpus.groups(video_ids, size=_VIDEOS_AT_ONCE):
-        if not (batches := list(corpus.tables.batches(name, group, _KEYS + columns))):
-            continue
-        table = pa.Table.from_batches(batches)
-        keys = table.select(_KEYS).append_column("row", pa.array(np.arange(len(table))))
-        seen = keys[:0].select(_KEYS).append_column("visibility", pa.array([], pa.float64()))
-        if stream:
-            sightings = corpus.tables.batches(sightings_of(stream), group, seen.column_names)
-            seen = pa.Table.from_batches(sightings, seen.schema)
-        seen = seen.append_column("awaits_look", pa.repeat(False, len(seen)))
-        # A join cannot carry a column of lists, so the rows follow it by their numbers.
-        joined = keys.join(seen, _KEYS).sort_by([(key, "ascending") for key in _KEYS])
-        yield (
-            table.take(joined["row"])
-            .append_column("visibility", joined["visibility"])
-            .append_column("awaits_look", joined["awaits_look"].fill_null(stream is not None))
-        )
 
 
 def _scores(column: pa.ChunkedArray, name: str) -> NDArray[np.float64]:
