@@ -6,6 +6,7 @@ import json
 import pickle
 import shutil
 import tarfile
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,7 @@ VIDEOS = {
 }
 TEXTS = sorted({clip[2] for _, clips in VIDEOS.values() for clip in clips})
 ASKED = Triplet("001", 1, 3, "What is kneaded?", "the dough", "Knead the dough.")
-ANSWERS = ("bowl", "bowl", "-1", "@dish", "pot, small")
+ANSWERS = ("bowl", "bowl", "-intro", "@dish", "pot, small")
 
 
 def store(writer, id, stage, records):
@@ -258,6 +259,18 @@ def test_a_video_that_overruns_its_deadline_fails(corpus, tmp_path, caplog):
     assert "timed_out" in caplog.text
 
 
+def test_one_split_is_refused_beside_files_that_hold_its_videos_as_another(video, tmp_path):
+    corpus, formats = write_corpus(tmp_path, video), ("webdataset", "videofolder", "ivqa")
+    for format in formats:
+        export(corpus, format, tmp_path / format, split="val")
+    with CorpusWriter.open(corpus) as writer:
+        writer.put_source(replace(writer.sources["-89pdY1gc3b"], split="test"))
+        writer.commit()
+    for format in formats:
+        with pytest.raises(narravid.NarravidError, match=r"val.* holds -89pdY1gc3b, which is now"):
+            export(corpus, format, tmp_path / format, split="test")
+
+
 def test_somebody_elses_shard_is_left_alone(corpus, tmp_path):
     tarfile.open(tmp_path / "train-000000.tar", "w").close()
     with pytest.raises(narravid.NarravidError, match="not a file that narravid wrote"):
@@ -268,6 +281,18 @@ def test_two_exports_cannot_write_to_one_folder_at_once(corpus, tmp_path):
     with alone_in(tmp_path), pytest.raises(narravid.NarravidError, match="another export"):
         export(corpus, "jsonl", tmp_path)
     assert export(corpus, "jsonl", tmp_path)
+
+
+def test_tables_hold_the_clips_that_the_corpus_reads(corpus, tmp_path):
+    export(corpus, "parquet", tmp_path, min_visibility=0.65)
+    with narravid.Corpus.open(corpus) as opened:
+        kept = [clip for clip in opened.clips() if (clip.visibility or 0) >= 0.65]
+    rows = pd.read_parquet(tmp_path / "clips.parquet").to_dict("records")
+    assert rows == [{"id": clip.id, **asdict(clip)} for clip in kept]
+    assert [(row["visibility"], row["shown_start"]) for row in rows] == [
+        (0.9, 0.5),
+        *[(0.7, 3.5)] * 2,
+    ]
 
 
 # The papers' files, read with the calls that their trainers make
@@ -333,7 +358,7 @@ def test_ivqa_has_five_answers_and_no_formula(corpus, tmp_path):
         "video_id,start,end,question,answer1,answer2,answer3,answer4,answer5,type"
     )
     assert row[:4] == ["-89pdY1gc3b", "1", "4", "'=1+1?"]
-    assert row[4:] == ["bowl", "bowl", "-1", "'@dish", "pot, small", "0"]
+    assert row[4:] == ["bowl", "bowl", "-intro", "'@dish", "pot, small", "0"]
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,8 @@ _DELIMITERS = "\t;|,"
 _TELLING_LINES = 50
 
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
-# These begin like a formula but can call nothing: negative numbers, and YouTube's ids.
-_HARMLESS = re.compile(r"-[\d.]+|-[\w-]{10}(\.npy)?")
+# These begin like a formula but can call nothing: negative numbers, ids and their files' names.
+_HARMLESS = re.compile(r"-[\w.-]+")
 
 
 def read_rows(path: Path, key: str | tuple[str, ...]) -> Iterator[tuple[int, dict[str, str]]]:

@@ -30,7 +30,7 @@ class OutputFolder:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._earlier = exported_files(folder)
+        self.earlier = exported_files(folder)
         self._planned: set[str] = set()
 
     def plan(self, names: list[str]) -> None:
@@ -42,7 +42,7 @@ class OutputFolder:
     def refuse_foreign(self, names: Iterable[str]) -> None:
         for name in names:
             path = self.folder / name
-            if name not in self._earlier and (path.exists() or path.is_symlink()):
+            if name not in self.earlier and (path.exists() or path.is_symlink()):
                 raise NarravidError(
                     f"{path} is not a file that narravid wrote, or was changed since: "
                     "move it, or export to another folder"
@@ -58,7 +58,7 @@ class OutputFolder:
 
     def put(self, name: str, content: bytes) -> None:
         """Write a file, unless an earlier export left it with this content."""
-        if name not in self._earlier or (self.folder / name).read_bytes() != content:
+        if name not in self.earlier or (self.folder / name).read_bytes() != content:
             with self.write(name) as file:
                 file.write(content)
 
@@ -72,13 +72,13 @@ class OutputFolder:
         """The file as this export or an earlier one has left it."""
         if (staged := self.folder / UNFINISHED / name).exists():
             return staged
-        return self.folder / name if name in self._earlier else None
+        return self.folder / name if name in self.earlier else None
 
     def publish(self, *, supersedes: Callable[[str], object]) -> None:
         """Move the planned files into place, and delete the earlier ones that they supersede."""
-        for name in sorted(filter(supersedes, self._earlier - self._planned)):
+        for name in sorted(filter(supersedes, self.earlier - self._planned)):
             (self.folder / name).unlink(missing_ok=True)
-            self._earlier.remove(name)
+            self.earlier.remove(name)
             for folder in Path(name).parents[:-1]:
                 with suppress(OSError):  # It is not empty yet.
                     (self.folder / folder).rmdir()
@@ -93,10 +93,10 @@ class OutputFolder:
     def finish(self) -> list[Path]:
         """Return the files written."""
         with replacing(self.folder / RECEIPT) as receipt:
-            for name in sorted(self._earlier | self._planned):
+            for name in sorted(self.earlier | self._planned):
                 receipt.write(_line(name, self.folder / name))
         kinds = {Path(name).suffix for name in self._planned}
-        if left := sorted(n for n in self._earlier - self._planned if Path(n).suffix in kinds):
+        if left := sorted(n for n in self.earlier - self._planned if Path(n).suffix in kinds):
             log.warning("%d files of an earlier export remain, such as %s", len(left), left[0])
         return [self.folder / name for name in sorted(self._planned)]
 

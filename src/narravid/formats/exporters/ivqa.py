@@ -2,8 +2,13 @@
 
 import logging
 import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
 
+from narravid.delimited import read_rows
 from narravid.errors import CorpusError
+from narravid.filtering import SPLITS
 from narravid.formats.exporters.job import Export
 from narravid.formats.exporters.sheets import write_sheet
 from narravid.records import Triplet
@@ -12,6 +17,7 @@ log = logging.getLogger(__name__)
 
 _ANSWERS = [f"answer{number}" for number in range(1, 6)]
 _HEADER = ("video_id", "start", "end", "question", *_ANSWERS, "type")
+_FILES = re.compile(rf"({'|'.join(SPLITS)})\.csv")
 
 
 def write_ivqa(job: Export) -> None:
@@ -22,10 +28,15 @@ def write_ivqa(job: Export) -> None:
     if lacking := len(asked) - len(questions):
         log.warning("%d of %d questions have one answer, and are left out", lacking, len(asked))
 
+    job.refuse_leaks(_FILES, _videos_in)
     job.out.plan([f"{split}.csv" for split in job.splits])
     for split in job.splits:
         rows = [_row(question) for question in questions if split_of[question.video_id] == split]
         write_sheet(job.out, f"{split}.csv", [_HEADER, *rows])
+
+
+def _videos_in(path: Path) -> Iterator[str]:
+    return (row["video_id"].removeprefix("'") for _, row in read_rows(path, "video_id"))
 
 
 def _row(question: Triplet) -> tuple[object, ...]:

@@ -2,13 +2,15 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from narravid import ledger
 from narravid.configuration import refuse_unknown
 from narravid.corpus import Corpus
-from narravid.errors import Problem
+from narravid.errors import NarravidError, Problem
 from narravid.filtering import SPLITS
 from narravid.formats.exporters.options import NO_FEATURES, Cutting, Selection
 from narravid.formats.outputs import OutputFolder
@@ -48,11 +50,12 @@ class Export:
         refuse_unknown("features", [name], streams)
         return streams[name]
 
-    def keeps(self, clip: Clip) -> bool:
-        return (clip.visibility or 0) >= self.selection.min_visibility
+    def keeps(self, visibility: Any) -> Any:
+        """Whether a clip with this score, or 0 for none, is written. An array answers for many."""
+        return visibility >= self.selection.min_visibility
 
     def clips(self, video_ids: Collection[str]) -> Iterator[Clip]:
-        return filter(self.keeps, self.corpus.clips(video_ids))
+        return (clip for clip in self.corpus.clips(video_ids) if self.keeps(clip.visibility or 0))
 
     def videos_in(self, table: str) -> list[Video]:
         rows = self.corpus.tables.value_counts(table, "video_id")
@@ -61,6 +64,25 @@ class Export:
     def with_features(self, videos: list[Video], stream: Stream) -> list[Video]:
         rows = self.corpus.tables.value_counts(ledger.features_of(stream), "video_id")
         return leave_out(videos, {v.id for v in videos if not rows[v.id]}, "have no features")
+
+    def refuse_leaks(
+        self, pattern: re.Pattern[str], videos_in: Callable[[Path], Iterable[str]]
+    ) -> None:
+        """Other splits' files stay, so none may hold a video that has since moved to this one.
+
+        `pattern` matches the files that list videos, and its group 1 is the split.
+        """
+        if self.split is None:
+            return
+        chosen = {video.id for video in self.videos}
+        for name in sorted(self.out.earlier):
+            if (match := pattern.fullmatch(name)) and match[1] != self.split:
+                path = self.out.folder / name
+                if moved := chosen.intersection(videos_in(path)):
+                    raise NarravidError(
+                        f"{path} holds {min(moved)}, which is now in the split {self.split}: "
+                        "export all splits, or to another folder"
+                    )
 
     def publish(self, *patterns: re.Pattern[str]) -> None:
         """Show the staged files, in place of earlier ones with such names. Group 1 is the split."""

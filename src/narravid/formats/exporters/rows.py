@@ -1,14 +1,15 @@
 """The tables that `jsonl` and `parquet` hold."""
 
-import json
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic_core import to_json
 
+from narravid.digests import digest
 from narravid.formats.exporters.job import Export
 
 _TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
@@ -48,33 +49,46 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
 
 _ROWS_PER_GROUP = 50_000
 
+_Row = dict[str, Any]
+
 
 def write_jsonl(job: Export) -> None:
     job.out.plan([f"{table}.jsonl" for table in _COLUMNS])
     for table in _COLUMNS:
+        clips = chain.from_iterable(part.to_pylist() for part in _clips(job))
         with job.out.write(f"{table}.jsonl") as file:
-            for row in _rows(job, table):
-                file.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
+            for row in clips if table == "clips" else _rows(job, table):
+                file.write(to_json(row) + b"\n")
 
 
 def write_parquet(job: Export) -> None:
     job.out.plan([f"{table}.parquet" for table in _COLUMNS])
     for table, columns in _COLUMNS.items():
         schema = pa.schema(columns)
-        rows = _rows(job, table)
+        parts = _clips(job) if table == "clips" else _as_tables(_rows(job, table), schema)
         with job.out.write(f"{table}.parquet") as file, pq.ParquetWriter(file, schema) as writer:
-            while group := list(islice(rows, _ROWS_PER_GROUP)):
-                writer.write_table(pa.Table.from_pylist(group, schema))
+            for part in parts:
+                writer.write_table(part)
 
 
-def _rows(job: Export, table: str) -> Iterator[dict[str, Any]]:
-    corpus, ids = job.corpus, [video.id for video in job.videos]
-    records: dict[str, Iterable[Any]] = {
-        "videos": job.videos,
-        "clips": job.clips(ids),
-        "triplets": corpus.triplets(ids),
-        "rejected_triplets": (t for t in corpus.triplets(ids, with_rejected=True) if t.rejection),
-    }
-    for record in records[table]:
+def _clips(job: Export) -> Iterator[pa.Table]:
+    for clips in job.corpus.clip_tables([video.id for video in job.videos]):
+        clips = clips.filter(job.keeps(clips["visibility"].fill_null(0).to_numpy()))
+        content = (clips[name].to_pylist() for name in ("video_id", "start", "end", "text"))
+        ids = pa.array(map(digest, *content), _TEXT)
+        yield clips.append_column("id", ids).select(list(_COLUMNS["clips"]))
+
+
+def _rows(job: Export, table: str) -> Iterator[_Row]:
+    records: Iterable[Any] = job.videos
+    if table != "videos":
+        triplets = job.corpus.triplets([video.id for video in job.videos], with_rejected=True)
+        records = (t for t in triplets if bool(t.rejection) == (table == "rejected_triplets"))
+    for record in records:
         values = ((name, getattr(record, name)) for name in _COLUMNS[table])
         yield {name: str(value) if isinstance(value, Path) else value for name, value in values}
+
+
+def _as_tables(rows: Iterator[_Row], schema: pa.Schema) -> Iterator[pa.Table]:
+    while group := list(islice(rows, _ROWS_PER_GROUP)):
+        yield pa.Table.from_pylist(group, schema)

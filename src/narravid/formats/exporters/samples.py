@@ -93,7 +93,7 @@ def read_reels(job: Export, videos: list[Video], encoding: Encoding) -> Iterator
             samples = []
             for clip, triplets in clips[id].items():
                 start, end = _span(clip, media, job)
-                if start < end and job.keeps(clip):
+                if start < end and job.keeps(clip.visibility or 0):
                     cut = digest(id, media.digest, start, end, astuple(encoding))
                     file = f"{group[id].split}/{digest(id)[:2]}/{cut}.mp4"
                     rows = _rows(features[id], start, end, stream) if stream else None

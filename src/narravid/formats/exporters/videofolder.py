@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +23,7 @@ def write_videofolder(job: Export) -> None:
         job.out.refuse_foreign([f"{batch.split}/{_METADATA}", *(s.file for s in batch.samples)])
         return (sample for sample in batch.samples if not job.out.latest(sample.file))
 
+    job.refuse_leaks(_METADATA_FILE, _videos_in)
     features = {"features": pa.list_(pa.list_(pa.float32()))} if job.stream else {}
     schema = pa.schema({"file_name": pa.string(), **FACTS, **features})
     for split, batches in groupby(cut_batches(job, to_cut), lambda batch: batch.split):
@@ -31,6 +33,10 @@ def write_videofolder(job: Export) -> None:
                 job.out.plan([name, *(sample.file for sample in batch.samples)])
                 writer.write_table(pa.Table.from_pylist(list(map(_row, batch.samples)), schema))
     job.publish(CLIP_FILE, _METADATA_FILE)
+
+
+def _videos_in(path: Path) -> list[str]:
+    return list(pq.read_table(path, columns=["video_id"])["video_id"].unique().to_pylist())
 
 
 def _row(sample: Sample) -> dict[str, object]:

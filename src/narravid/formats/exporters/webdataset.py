@@ -20,6 +20,7 @@ _NO_SCORE = -1.0
 
 
 def write_webdataset(job: Export) -> None:
+    job.refuse_leaks(_FILES, _videos_in)
     for batch in cut_batches(job, partial(_to_cut, job.out)):
         name = _shard_name(batch)
         job.out.plan([name])
@@ -83,6 +84,11 @@ def _unpack(path: Path, out: OutputFolder) -> None:
         elif name.endswith(".json") and CLIP_FILE.fullmatch(cut := json.loads(content)["cut"]):
             with replacing(out.staged(cut)) as file:
                 file.write(video)
+
+
+def _videos_in(path: Path) -> Iterator[str]:
+    members = _members(path, with_videos=False)
+    return (json.loads(content)["video_id"] for name, content in members if name.endswith(".json"))
 
 
 def _members(path: Path, *, with_videos: bool) -> Iterator[tuple[str, bytes]]:
