@@ -50,7 +50,7 @@ def evaluate_retrieval(
     raw_text: bool = False,
 ) -> RetrievalResult:
     """With `raw_text`, captions keep their capitals and stop words, as in the authors' code."""
-    space = open_space(corpus, model)
+    space = open_space(corpus, model, "auto")
     if raw_text:
         space = space.with_raw_text()
     pool = pool_of_split(corpus, space, split, model)
@@ -85,7 +85,7 @@ def _gains(
 ) -> dict[str, Outcomes]:
     if space.key is None or len(space.streams) > 1 or not space.streams[0].is_image_text:
         return {}
-    untrained = Space(space.streams)
+    untrained = Space(space.streams, "auto")
     pool = gather_pool(corpus, untrained, set(pool.videos))
     before = span_ranks(score_pool(untrained, pool, shows_progress=progress), pool)
     return {name: recall_at(k, ranks) - recall_at(k, before) for name, k in RECALLS.items()}

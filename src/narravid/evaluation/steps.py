@@ -52,7 +52,7 @@ def evaluate_steps(
     tasks = {v.id: v.task or "" for v in videos_in(corpus, split, model) if v.id in annotated}
     if not tasks:
         raise CorpusError(f"no video in the {split} split has steps: import crosstask first")
-    space = open_space(corpus, model)
+    space = open_space(corpus, model, "auto")
     embed = cache(space.embed_texts)
     found: dict[str, list[bool]] = {}
     too_short = 0

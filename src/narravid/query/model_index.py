@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ import portalocker
 
 from narravid.corpus import Corpus, CorpusWriter, is_corpus
 from narravid.corpus.entries import ledger_of
+from narravid.corpus.following import Follower
 from narravid.digests import digest
 from narravid.ledger import Entry, features_of, moments_of
 from narravid.meter import Meter
@@ -25,6 +27,9 @@ from narravid.records import Moment, Source
 from narravid.vectors import unit
 
 _VIDEOS_PER_COMMIT = 200
+
+# What one search has read of an index serves the next.
+_follower = lru_cache(maxsize=1)(Follower)
 
 
 @contextmanager
@@ -39,7 +44,7 @@ def index_of(corpus: Corpus, space: Space, *, shows_progress: bool) -> Iterator[
         if not _is_current(home / "index", corpus):
             with CorpusWriter.open(home / "index", create=True) as index:
                 _update(index, corpus, space, shows_progress)
-    with Corpus.open(home / "index") as opened:
+    with _follower(home / "index").open() as opened:
         yield opened
 
 

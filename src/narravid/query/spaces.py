@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -19,24 +20,29 @@ from narravid.models.checkpoints import (
     is_folder,
     stream_made_by,
 )
-from narravid.models.encoder import TextEncoder, text_encoder
-from narravid.models.hardware import Hardware
+from narravid.models.encoder import text_encoder
+from narravid.models.hardware import choose_hardware
 from narravid.models.saved import content_digest, is_trained_model
 from narravid.query.features import stream_named
 from narravid.query.scoring import picture_scores
 from narravid.records import Excerpt, Stream
+from narravid.settings import Device
 from narravid.spans import rows_in
 from narravid.vectors import Vectors
 
 
 class Space:
-    """A pretrained image-text encoder's own space, in which the stored rows already lie."""
+    """A pretrained image-text encoder's own space, in which the stored rows already lie.
+
+    `device` encodes the texts. The CPU has a few done before an accelerator has started.
+    """
 
     # Names the weights of a space that needs an index of its own.
     key: str | None = None
 
-    def __init__(self, streams: Sequence[Stream]) -> None:
+    def __init__(self, streams: Sequence[Stream], device: Device = "cpu") -> None:
         self.streams = tuple(streams)
+        self._device = device
 
     def with_raw_text(self) -> "Space":
         """The same, without the text rules that the model was trained with."""
@@ -54,7 +60,7 @@ class Space:
         )
 
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
-        return encode_texts(self.streams[0], texts)
+        return encode_texts(self.streams[0], texts, self._device)
 
     def embed_excerpts(self, excerpts: Sequence[Excerpt]) -> list[Vectors]:
         """One or more vectors for each excerpt."""
@@ -68,11 +74,11 @@ class Space:
 class S3DSpace(Space):
     """MIL-NCE's: the plain product of a text with the mean of the projected rows."""
 
-    def __init__(self, stream: Stream, weights: Path) -> None:
+    def __init__(self, stream: Stream, weights: Path, weights_digest: str) -> None:
         from narravid.models.backbones import s3d_text
 
         super().__init__([stream])
-        self.key = digest(content_digest([weights]), stream.key)
+        self.key = digest(weights_digest, stream.key)
         self._sides = s3d_text.S3DSpace(weights)
 
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
@@ -85,9 +91,12 @@ class S3DSpace(Space):
         return np.asarray(texts @ excerpt[0])
 
 
-def encode_texts(stream: Stream, texts: Sequence[str]) -> Vectors:
+_s3d_space = lru_cache(maxsize=1)(S3DSpace)
+
+
+def encode_texts(stream: Stream, texts: Sequence[str], device: Device = "cpu") -> Vectors:
     """A lone query is not worth a place in the cache."""
-    encoder: TextEncoder = text_encoder(Checkpoint(stream.encoder, stream.revision), Hardware())
+    encoder = text_encoder(Checkpoint(stream.encoder, stream.revision), choose_hardware(device))
     return encoder.encode(texts) if len(texts) == 1 else encoder.encode_once(texts)
 
 
@@ -96,7 +105,7 @@ def can_see(corpus: Corpus) -> bool:
     return corpus.has_features and (corpus.stream.is_image_text or corpus.stream.network == "s3d")
 
 
-def open_space(corpus: Corpus, model: PathLike | None) -> Space:
+def open_space(corpus: Corpus, model: PathLike | None, device: Device = "cpu") -> Space:
     """The space of a trained model, of an encoder, or by default of the latest features."""
     latest = corpus.stream
     name = canonical_name(os.fspath(model)) if model else latest.encoder
@@ -107,13 +116,14 @@ def open_space(corpus: Corpus, model: PathLike | None) -> Space:
         )
     path, is_file = Path(name), is_folder(name) and os.path.isfile(name)
     if is_file and network_in(path) == "s3d":
-        return S3DSpace(stream_named(corpus, "s3d", find_checkpoint(name).revision), path)
+        stream = stream_named(corpus, "s3d", find_checkpoint(name).revision)
+        return _s3d_space(stream, path, content_digest([path]))
     if is_file or (is_folder(name) and is_trained_model(path)):
         from narravid.query.trained_space import open_trained_space
 
-        return open_trained_space(corpus, path)
-    if stream := stream_made_by(name, corpus.manifest.streams):
-        return Space([replace(stream, encoder=name)])
+        return open_trained_space(corpus, path, device)
+    if made := stream_made_by(name, corpus.manifest.streams):
+        return Space([replace(made, encoder=name)], device)
     if model is None:
         raise ModelError(f"{name} has changed since it made the corpus's features: build again")
     raise ModelError(f"{name} does not fit the corpus, whose features are from {latest.encoder}")

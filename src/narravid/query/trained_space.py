@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
+from typing import cast
 
 import torch
 
@@ -12,17 +13,19 @@ from narravid.corpus import Corpus
 from narravid.digests import digest
 from narravid.models.embedding.loading import Blueprint, read_blueprint
 from narravid.models.embedding.networks import JointEmbedding, PooledWords
+from narravid.models.hardware import choose_hardware
 from narravid.models.saved import model_digest
 from narravid.query.features import fitting_streams
 from narravid.query.spaces import Space, encode_texts
 from narravid.records import Excerpt, Stream
+from narravid.settings import Device
 from narravid.vectors import Vectors
 
 
 class TrainedSpace(Space):
     def __init__(self, streams: Sequence[Stream], blueprint: Blueprint) -> None:
         super().__init__(streams)
-        self.network: JointEmbedding = blueprint.network(partial(encode_texts, self.streams[0]))
+        self.network: JointEmbedding = blueprint.network(self._encode)
 
     def with_raw_text(self) -> Space:
         if not isinstance(self.network, PooledWords):
@@ -43,10 +46,16 @@ class TrainedSpace(Space):
     def embed_excerpts(self, excerpts: Sequence[Excerpt]) -> list[Vectors]:
         return [rows.cpu().numpy() for rows in self.network.embed_excerpts(excerpts)]
 
+    def _encode(self, texts: Sequence[str]) -> Vectors:
+        """By the pretrained encoder, on whichever device the network has been moved to."""
+        device = next(self.network.parameters()).device.type
+        return encode_texts(self.streams[0], texts, cast(Device, device))
 
-def open_trained_space(corpus: Corpus, model: Path) -> TrainedSpace:
+
+def open_trained_space(corpus: Corpus, model: Path, device: Device) -> TrainedSpace:
     key = model_digest(model)
-    return _space(fitting_streams(corpus, _blueprint(model, key).card.features), model, key)
+    streams = fitting_streams(corpus, _blueprint(model, key).card.features)
+    return _space(streams, model, key, choose_hardware(device).device)
 
 
 @lru_cache(maxsize=1)
@@ -55,7 +64,8 @@ def _blueprint(model: Path, key: str) -> Blueprint:
 
 
 @lru_cache(maxsize=1)
-def _space(streams: tuple[Stream, ...], model: Path, key: str) -> TrainedSpace:
+def _space(streams: tuple[Stream, ...], model: Path, key: str, device: Device) -> TrainedSpace:
     space = TrainedSpace(streams, _blueprint(model, key))
+    space.network.to(device)
     space.key = digest(key, [stream.key for stream in streams])
     return space

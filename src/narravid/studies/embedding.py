@@ -20,7 +20,7 @@ _SHARES = (0.1, 0.2, 0.5, 1.0)
 
 
 def measure_retrieval(corpus: Corpus, model: Path, split: str) -> dict[str, Outcomes]:
-    space = open_space(corpus, model)
+    space = open_space(corpus, model, "auto")
     pool = pool_of_split(corpus, space, split, model)
     scores = score_pool(space, pool)
     ranks = span_ranks(scores, pool)
