@@ -89,6 +89,10 @@ def test_overlap_is_found_by_id_and_by_content_and_left_out(tmp_path):
     assert build(own).excluded == {"benchmark_overlap": 2}
     assert [file.stem for file in narravid.export(own, "npy", tmp_path / "out")] == ["lesson_1024"]
     assert len(narravid.export(own, "npy", tmp_path / "out", with_excluded=True)) == 3
+    with pytest.raises(narravid.UsageError, match=f"the marks are {benchmark}"):
+        narravid.duplicates(own, unmark=own)
+    assert narravid.duplicates(own, unmark=benchmark) == [["Bread [aB3_x-9QkLm]", "copied"]]
+    assert narravid.status(own).excluded == {}
 
 
 def test_a_copy_of_an_overlapping_video_is_left_out_too(tmp_path):

@@ -48,11 +48,10 @@ def corpus(tmp_path_factory):
     return corpus
 
 
-@pytest.mark.parametrize("is_rough", [False, True])
-def test_a_shortlist_holds_the_ten_nearest_moments(corpus, is_rough):
+def test_a_shortlist_holds_the_ten_nearest_moments(corpus):
     for vector in unit([*_topics[:3], ROWS[0, 0], ROWS[40, 0]]):
         best = np.argsort(-(unit(ROWS[1:]) @ vector), axis=None)[:10]
-        found = nearest_moments(corpus, STREAM, vector, 50, is_rough=is_rough)
+        found = nearest_moments(corpus, STREAM, vector, 50)
         spans = {(place.video_id, place.start) for place in found}
         assert spans >= {(f"v'{1 + n // 500}", n % 500) for n in best}
         assert all(id != "v'0" for id, _ in spans)

@@ -17,8 +17,10 @@ from narravid.records import Halves, Stream
 from narravid.spans import rows_in
 from narravid.vectors import Vectors
 
-# A million vectors of width 768 take 500 MB.
-_MOST_ROWS_LOADED = 4_000_000
+# The index of a million vectors of width 768 takes 500 MB.
+_MOST_BYTES_LOADED = 2 * 10**9
+_THOROUGH = {"nprobes": 64}
+_QUICK = {"nprobes": 4, "approx_mode": "fast"}
 
 # A block's first feature row, and its row id in the table.
 _Block = tuple[int, int]
@@ -34,37 +36,36 @@ class Place(NamedTuple):
 
 
 def nearest_moments(
-    corpus: Corpus,
-    stream: Stream,
-    vector: Vectors,
-    count: int,
-    *,
-    outside: str | None = None,
-    is_rough: bool = False,
+    corpus: Corpus, stream: Stream, vector: Vectors, count: int, *, outside: str | None = None
 ) -> dict[Place, float]:
     """The nearest moments with their cosines, nearest first, but none of the video `outside`.
 
-    `is_rough` trusts the index's estimates, which takes half the time, and does for a shortlist.
+    Where there is an index, the cosines are its estimates.
     """
-    if (name := ledger.moments_of(stream)) not in corpus.tables:
-        return {}
-    nearest = {"column": "vector", "q": vector, "k": count, "metric": "cosine"}
-    with store_errors("read", corpus.folder):
-        found = corpus.tables[name].to_table(
-            [*Place._fields, "_distance"],
-            nearest=nearest | {"nprobes": 64, "refine_factor": None if is_rough else 4},
-            filter=outside and f"NOT {is_among([outside])}",
-            prefilter=True,
-        )
-    return {place: 1 - distance for place, distance in _places(found, "_distance").items()}
+    found = _nearest(corpus, stream, Place._fields, outside, q=vector, k=count, **_THOROUGH)
+    return {Place(*place): 1 - distance for *place, distance in found}
 
 
-def load_vector_index(corpus: Corpus, stream: Stream) -> None:
-    """Read the index now, if it is small enough, rather than a part with each search."""
-    if (name := ledger.moments_of(stream)) in corpus.tables:
+def nearest_videos(
+    corpus: Corpus, stream: Stream, vectors: Vectors, count: int, *, outside: str | None
+) -> list[dict[str, float]]:
+    """For each vector, the videos of its nearest moments with their best cosines, nearest first.
+
+    It is quick, and sure to find only what is very near.
+    """
+    columns, nearest = ("query_index", "video_id"), {"q": vectors, "k": count, **_QUICK}
+    videos: list[dict[str, float]] = [{} for _ in vectors]
+    for number, video_id, distance in _nearest(corpus, stream, columns, outside, **nearest):
+        videos[number].setdefault(video_id, 1 - distance)
+    return videos
+
+
+def load_indexes(corpus: Corpus) -> None:
+    """Read those that are small enough now, rather than a part with each search."""
+    for name in [ledger.CLIPS, *map(ledger.moments_of, corpus.manifest.streams[-1:])]:
         with store_errors("read", corpus.folder):
-            for index in corpus.tables[name].describe_indices():
-                if index.field_names == ["vector"] and index.num_rows_indexed <= _MOST_ROWS_LOADED:
+            for index in corpus.tables[name].describe_indices() if name in corpus.tables else ():
+                if (index.total_size_bytes or 0) <= _MOST_BYTES_LOADED:
                     corpus.tables[name].prewarm_index(index.name)
 
 
@@ -83,7 +84,7 @@ def matching_clips(
             prefilter=True,
             limit=count,
         )
-    return _places(found, "_score")
+    return {Place(*place): score for *place, score in _rows(found, *Place._fields, "_score")}
 
 
 def rows_at(
@@ -133,8 +134,21 @@ def source_facts(corpus: Corpus, video_ids: Collection[str], field: str) -> dict
     return {row["video_id"]: row[field] for batch in batches for row in batch.to_pylist()}
 
 
-def _places(found: pa.Table, score: str) -> dict[Place, float]:
-    return {Place(*place): value for *place, value in _rows(found, *Place._fields, score)}
+def _nearest(
+    corpus: Corpus, stream: Stream, columns: Iterable[str], outside: str | None, **nearest: Any
+) -> Iterable[tuple[Any, ...]]:
+    """These columns of each moment found, and then its distance."""
+    if (name := ledger.moments_of(stream)) not in corpus.tables:
+        return ()
+    columns = [*columns, "_distance"]
+    with store_errors("read", corpus.folder):
+        found = corpus.tables[name].to_table(
+            columns,
+            nearest={"column": "vector", "metric": "cosine", **nearest},
+            filter=outside and f"NOT {is_among([outside])}",
+            prefilter=True,
+        )
+    return _rows(found, *columns)
 
 
 def _rows(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:

@@ -17,32 +17,40 @@ from narravid.files import PathLike
 from narravid.ledger import Entry, copies_of, features_of
 from narravid.meter import Meter
 from narravid.models.backbones.recipes import is_backbone
-from narravid.query.copies import copies_in
+from narravid.query.copies import find_copies
 from narravid.records import Copy, Source, Stream
 from narravid.runner.stage import result_of
 
 log = logging.getLogger(__name__)
 
 
-_VIDEOS_PER_COMMIT = 200
+_VIDEOS_PER_COMMIT = 2_000
 # A bare id must have a capital after its first letter, or "lesson_1024" would pass for one.
 _ID = r"([\w-]{11})"
 _YOUTUBE_ID = re.compile(rf"\[{_ID}\]$|^(?=.+[A-Z])(?=.*[a-z]){_ID}$", re.ASCII)
 
 
-def duplicates(corpus: PathLike, *, against: PathLike | None = None) -> list[list[str]]:
+def duplicates(
+    corpus: PathLike, *, against: PathLike | None = None, unmark: PathLike | None = None
+) -> list[list[str]]:
     """Groups of videos with the same footage, as paths, or as ids where there is no file.
 
     With `against`, another corpus, a group is one of this corpus's videos and then its matches
-    there. Those videos are marked, and export and training leave them out.
+    there. Those videos are marked, and export and training leave them out. `unmark` takes such
+    a corpus's marks away again, and gives the videos that had them as one group.
     """
+    if against is not None and unmark is not None:
+        raise UsageError("give --against or --unmark, not both")
+    if unmark is not None:
+        return [_unmark(corpus, Path(unmark))]
     if against is not None:
         return _mark_overlap(Path(corpus).resolve(), Path(against).resolve())
     with Corpus.open(corpus) as opened:
         stream, streams = opened.stream, opened.manifest.copy_streams
         links = [link for each in streams for link in stored_links(opened.tables, each)]
-        for id in _unsearched(ledger_of(opened.tables), stream):
-            links += ((id, other) for other in copies_in(opened, stream, opened.features(id), id))
+        pending = _unsearched(ledger_of(opened.tables), stream)
+        for id, others in find_copies(opened, pending, stream, among=opened):
+            links += ((id, other) for other in others)
         return [list(map(_name, group)) for group in copy_groups(opened.tables, links)]
 
 
@@ -57,15 +65,13 @@ def link_copies(writer: CorpusWriter, stream: Stream, *, shows_progress: bool) -
         Corpus.open(writer.folder) as corpus,
         Meter("Duplicates", len(pending), "videos", is_shown=shows_progress) as meter,
     ):
-        for count, id in enumerate(pending, 1):
-            copies = [
-                Copy(other, writer.ledger[other][features_of(stream)].result)
-                for other in sorted(copies_in(corpus, stream, corpus.features(id), id))
-            ]
+        for count, (id, others) in enumerate(find_copies(corpus, pending, stream, among=corpus), 1):
+            copies = [Copy(o, writer.ledger[o][features_of(stream)].result) for o in others]
             writer.store(id, Entry(copies_of(stream), digest(), result_of(copies)), copies)
             meter.advance()
-            if count % _VIDEOS_PER_COMMIT == 0 or count == len(pending):
+            if count % _VIDEOS_PER_COMMIT == 0:
                 writer.commit()
+        writer.commit()
     writer.tidy()
 
 
@@ -99,11 +105,26 @@ def _mark_overlap(folder: Path, benchmark: Path) -> list[list[str]]:
                 matches[id][_name(theirs[match])] = None
         for id in matches:
             source = writer.sources[id]
-            marks = tuple(sorted({*source.overlaps, benchmark.name}))
+            marks = tuple(sorted({*source.overlaps, str(benchmark)}))
             writer.put_source(replace(source, overlaps=marks))
         writer.commit()
         writer.tidy()
         return [[_name(writer.sources[id]), *matches[id]] for id in sorted(matches)]
+
+
+def _unmark(corpus: PathLike, benchmark: Path) -> list[str]:
+    names = {str(benchmark), str(benchmark.resolve())}
+    with CorpusWriter.open(corpus) as writer:
+        marked = [source for source in writer.sources.values() if source.overlaps]
+        if not (freed := [source for source in marked if names.intersection(source.overlaps)]):
+            held = ", ".join(sorted({mark for source in marked for mark in source.overlaps}))
+            raise UsageError(f"no video has a mark of {benchmark}: the marks are {held or 'none'}")
+        for source in freed:
+            marks = tuple(mark for mark in source.overlaps if mark not in names)
+            writer.put_source(replace(source, overlaps=marks))
+        writer.commit()
+        writer.tidy()
+    return sorted(map(_name, freed))
 
 
 def _same_ids(own: dict[str, Source], theirs: dict[str, Source]) -> Iterator[tuple[str, str]]:
@@ -135,8 +156,8 @@ def _same_footage(own: Corpus, other: Corpus, streams: list[Stream]) -> Iterator
         log.warning("%s features show only exact copies, not altered ones", streams[0].name)
     for stream in streams:
         # Each of the benchmark's videos is looked up, since it is usually the smaller corpus.
-        for match, rows in other.all_features(stream=stream):
-            yield from ((id, match) for id in copies_in(own, stream, rows, None))
+        for match, ids in find_copies(other, None, stream, among=own):
+            yield from ((id, match) for id in ids)
 
 
 def _name(source: Source) -> str:

@@ -20,7 +20,7 @@ from narravid.query.wording import checked_text
 from narravid.settings import SearchBy
 from narravid.vectors import Vectors, unit
 
-_SHORTLIST = 100
+SHORTLIST = 100
 
 
 def search(
@@ -48,18 +48,16 @@ def search_in(
     if by == "speech" or (by == "both" and model is None and not can_see(corpus)):
         return best_hits(corpus, matching_clips(corpus, query, shortlist, every_word=False), k)
     space = open_space(corpus, model)
-    vector = space.embed_texts([query])
-
-    def said_scores() -> dict[Place, float]:
-        bonus = speech_bonus(corpus, query, shortlist) if by == "both" else {}
-        shown = place_scores(corpus, space, bonus, vector)
-        return {place: extra + shown.get(place, 0.0) for place, extra in bonus.items()}
-
-    # Each half is a chain of look-ups that keeps about one core busy.
     with index_of(corpus, space, shows_progress=progress) as index, ThreadPoolExecutor(1) as aside:
-        said = aside.submit(said_scores)
-        near = nearest_moments(index, space.streams[0], vector[0], shortlist, is_rough=True)
-        return best_hits(corpus, place_scores(corpus, space, near, vector) | said.result(), k)
+        # The words are looked up while the text model loads and runs.
+        said = aside.submit(speech_bonus, corpus, query, shortlist) if by == "both" else None
+        vector = space.embed_texts([query])
+        near = nearest_moments(index, space.streams[0], vector[0], shortlist)
+        bonus = said.result() if said else {}
+    shown = place_scores(corpus, space, {*near, *bonus}, vector)
+    return best_hits(
+        corpus, {p: shown.get(p, 0.0) + bonus.get(p, 0.0) for p in {*shown, *bonus}}, k
+    )
 
 
 def similar_in(corpus: Corpus, video_id: str, start: float, end: float, *, k: int) -> list[Hit]:
@@ -100,4 +98,4 @@ def best_hits(corpus: Corpus, scores: dict[Place, float], k: int) -> list[Hit]:
 def _shortlist(k: int) -> int:
     if not 1 <= k <= MAX_HITS:
         raise UsageError(f"k must be from 1 to {MAX_HITS:,}, not {k}")
-    return max(_SHORTLIST, 2 * k)
+    return max(SHORTLIST, 2 * k)

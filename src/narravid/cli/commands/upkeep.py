@@ -16,10 +16,11 @@ def duplicates(
     /,
     *,
     against: Annotated[Path | None, Parameter(help="Mark overlap with this corpus.")] = None,
+    unmark: Annotated[Path | None, Parameter(help="Undo --against with this corpus.")] = None,
     json: Json = False,
 ) -> None:
     """Find re-uploads, or overlap with a benchmark."""
-    show.groups(narravid.duplicates(corpus, against=against), as_json=json)
+    show.groups(narravid.duplicates(corpus, against=against, unmark=unmark), as_json=json)
 
 
 @app.command(sort_key=71)
