@@ -50,6 +50,6 @@ class Draw:
 
 def _shuffled(ids: list[str], seed: int) -> NDArray[np.intp]:
     """Sorting by a hash is uniform, and keeps any two ids' order whatever else is listed."""
-    prefix = f"{seed} "
-    hashes = b"".join([blake2s((prefix + id).encode()).digest()[:8] for id in ids])
-    return np.frombuffer(hashes, "<u8").argsort()
+    salted = map(str.encode, map(f"{seed} ".__add__, ids))
+    hashes = np.fromiter(map(blake2s.digest, map(blake2s, salted)), "S8", len(ids))
+    return hashes.view("<u8").argsort()
