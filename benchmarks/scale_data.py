@@ -111,6 +111,14 @@ def _captions(ids, random):
     }
 
 
+def new_queries():
+    """From two to eight words, of which the commonest is in a quarter of the lines."""
+    random, pairs = np.random.default_rng(0), list(product(VERBS, THINGS))
+    for verb, thing in random.permutation(pairs):
+        endings = [f"{thing}", f"the {thing}", f"your {thing} with a {random.choice(THINGS)}"]
+        yield f"{random.choice(['', 'now you ', 'how to '])}{verb} {random.choice(endings)}"
+
+
 class Footage:
     """A video is about one real clip's subject, has a look of its own, and is cut into scenes."""
 

@@ -1,37 +1,26 @@
-"""How fast `narravid serve` answers on a million clips, through HTTP, text encoding included.
+"""How fast `narravid serve` answers on a large corpus, through HTTP, text encoding included.
 
-    python benchmarks/serve_speed.py CORPUS [CLIPS]
+    python benchmarks/serve_speed.py CORPUS
 
-CORPUS is made the first time (see million.py), and reused after that. No query is asked twice.
+CORPUS is one that scale.py has made. No query is asked twice.
 """
 
 import json
-import random
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 import psutil
-from million import THINGS, VERBS, write_corpus
+from scale_data import new_queries
 
-from narravid.corpus import is_corpus
+from narravid import Corpus
+from narravid.query.features import videos_with_rows
 
 SEARCHES, CLIENTS = 200, 20
-
-
-def new_queries():
-    """From two to seven words. The commonest is in a quarter of the clips."""
-    draw = random.Random(0)
-    pairs = [(verb, thing) for verb in VERBS for thing in THINGS]
-    for verb, thing in draw.sample(pairs, len(pairs)):
-        other = draw.choice(THINGS)
-        forms = [f"{verb} {thing}", f"{verb} the {thing}", f"how to {verb} {thing} with a {other}"]
-        yield draw.choice(forms)
 
 
 def report(name, milliseconds):
@@ -39,7 +28,7 @@ def report(name, milliseconds):
     print(f"{name:<28} median {median:5.0f} ms, 95th percentile {slow:5.0f}, most {slowest:5.0f}")
 
 
-def measure(address, server):
+def measure(address, server, ids):
     opener, queries = build_opener(ProxyHandler({})), new_queries()
 
     def timed(path, **query):
@@ -54,7 +43,6 @@ def measure(address, server):
         before = sum(server.cpu_times())
         report(f"search by {by}", [timed("search", q=next(queries), by=by) for _ in range(count)])
         print(f"{'':<28} {1000 * (sum(server.cpu_times()) - before) / count:.0f} ms of CPU each")
-    ids = [f"video{number:07}" for number in range(20)]
     report("more like this", [timed("similar", video=id, start=40, end=44) for id in ids])
     report("overview", [timed("overview") for _ in ids])
     report("list of videos", [timed("videos", offset=offset) for offset in range(20)])
@@ -68,19 +56,19 @@ def measure(address, server):
     print(f"The server holds {server.memory_info().rss / 1e9:.1f} GB")
 
 
-def main(corpus, clips=1_000_000):
-    if not is_corpus(Path(corpus)):
-        write_corpus(Path(corpus), int(clips))
+def main(corpus):
+    with Corpus.open(corpus) as opened:
+        ids = sorted(videos_with_rows(opened, [opened.stream]))[:20]
     command = [sys.executable, "-m", "narravid", "serve", corpus, "--port", "0"]
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().strip()
             print(f"The server started in {time.perf_counter() - started:.1f} s")
-            measure(address, psutil.Process(server.pid))
+            measure(address, psutil.Process(server.pid), ids)
         finally:
             server.terminate()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1])
