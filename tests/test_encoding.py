@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 from conftest import AWKWARD, AWKWARD_CASES
 from synthetic import AUDIO_RATE, at, clock, numbering, read_video, tone, write_video
-from test_media import CONTAINERS, cases, loudness, no_problem, sound
+from test_media import CONTAINERS, cases, loudness, no_problem, sound, speckled
 
 from narravid import ledger
 from narravid.cli import main
@@ -178,8 +178,11 @@ def test_cuts_hold_exactly_the_frames_of_their_spans(tmp_path, name, fps, offset
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.flv"])
 @pytest.mark.parametrize("fault", ["zeros", "cut"])
 def test_no_clip_is_cut_over_damage(tmp_path, name, fault):
+    def paint(*when_and_size):
+        return np.vstack([speckled(*when_and_size)[:-12], numbering(10)(*when_and_size)[-12:]])
+
     options = {"codec_options": {"g": "10"}, **CONTAINERS[name]}
-    source = write_video(tmp_path / name, 8, paint=numbering(10), **options)
+    source = write_video(tmp_path / name, 8, paint=paint, **options)
     data = bytearray(source.read_bytes())
     first, stop = len(data) * 11 // 20, len(data) * 13 // 20
     data[first:] = b"" if fault == "cut" else bytes(stop - first) + data[stop:]

@@ -156,6 +156,13 @@ def test_a_video_that_is_listed_twice_keeps_its_best_rank(load, corpus):
     assert [(video.rank, video.task) for video in videos_of(corpus).values()] == [(0, "1")]
 
 
+def test_an_id_that_an_export_escaped_is_itself_again(load, corpus):
+    lists = {"question": ["Why?"], "answer": ["jam"], "start": [1], "end": [3]}
+    load("howtovqa", {"howtovqa.pkl": {"'@me": lists}, "val_howtovqa.csv": "video_id\n'@me"})
+    load("howto100m", {"caption.json": {"'@me": CAPTIONS[PLUMS]}})
+    assert {id: video.split for id, video in videos_of(corpus).items()} == {"@me": "val"}
+
+
 def test_a_pickle_runs_no_code(load, tmp_path):
     class Trap:
         def __reduce__(self):

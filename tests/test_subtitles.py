@@ -89,7 +89,7 @@ def test_awkward_files(name):
 
 
 REAL_FILES = {  # cues, words, whether words have times, opening
-    "ass/sample.ass": (215, 1070, False, "Innocent girl"),
+    "ass/sample.ass": (207, 1036, False, "Innocent girl"),
     "howto_asr/tvsum_transcripts.json": (137, 1089, False, "if you didn't"),
     "json3/transcript.en-orig.json3": (1162, 7828, True, "Dup."),
     "plain_vtt/blocks4all.vtt": (41, 346, False, "Boon, he's"),

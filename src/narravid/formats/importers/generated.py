@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel
 
-from narravid.delimited import has_column
+from narravid.delimited import has_column, unescape_formula
 from narravid.formats.importers.folders import choose, files_in, kind_of, split_named
 from narravid.formats.importers.imported import ImportedVideo, captions
 from narravid.formats.importers.pickles import read_entries
@@ -91,7 +91,8 @@ def _read_generated(
         return
     blanks = 0
     with reading(path):
-        for id, entry in read_entries(path):
+        for key, entry in read_entries(path):
+            id = unescape_formula(key)  # an export's keys match its lists
             video = read(Source(id, split=splits.get(id)), entry)
             whole = tuple(t for t in video.triplets if t.question and t.answer)
             blanks += len(video.triplets) - len(whole)

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from pydantic import BaseModel
 
 from narravid.columnar import Columns
-from narravid.delimited import has_column, read_rows
+from narravid.delimited import has_column, read_rows, unescape_formula
 from narravid.formats.importers.folders import choose, files_in, kind_of
 from narravid.formats.importers.imported import ImportedVideo
 from narravid.formats.importers.json_files import read_members
@@ -117,7 +117,8 @@ def _spoken(cues: Columns[Cue]) -> Columns[Cue]:
 def _parallel_lists(entries: Iterable[tuple[str, object]]) -> _Lines:
     for id, entry in entries:
         lists = parse(_Captions, entry, id)
-        yield id, Columns(Cue, of_one_length(id, start=lists.start, end=lists.end, text=lists.text))
+        columns = of_one_length(id, start=lists.start, end=lists.end, text=lists.text)
+        yield unescape_formula(id), Columns(Cue, columns)  # an export's keys match its lists
 
 
 def _read_table(path: Path, name: Path | str) -> Columns[Cue]:
