@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from narravid.corpus import Corpus
 from narravid.corpus.lookups import nearest_videos
 from narravid.curation.footage import are_same_rows, is_same_footage, probes
 from narravid.models.backbones.recipes import is_backbone
 from narravid.records import Halves, Stream
+from narravid.workers import available_cores
 
 _VIDEOS_AT_ONCE = 16
 _NEIGHBOURS = 48
 _MOST_SUSPECTS = 12
 # Reading a suspect's rows is most of the work. All but the likeliest must come this near a probe.
-_SUSPECT_COSINE = 0.8
+_SUSPECT_COSINE = 0.85
 
 
 def find_copies(
@@ -24,9 +27,12 @@ def find_copies(
     for group in videos.groups(video_ids, size=_VIDEOS_AT_ONCE):
         rows = dict(videos.all_features(group, stream))
         accusers = defaultdict(list)
-        for id, own in rows.items():
-            for suspect in _suspects(among, stream, own, id if among is videos else None):
-                accusers[suspect].append(id)
+        own_ids = [id if among is videos else None for id in rows]
+        with ThreadPoolExecutor(available_cores()) as threads:
+            named = threads.map(partial(_suspects, among, stream), rows.values(), own_ids)
+            for id, suspects in zip(rows, named, strict=True):
+                for suspect in suspects:
+                    accusers[suspect].append(id)
         copies: dict[str, list[str]] = {id: [] for id in rows}
         for suspect, theirs in among.all_features(accusers, stream):
             for id in accusers[suspect]:
