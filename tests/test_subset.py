@@ -12,8 +12,10 @@ from video_site import BOT_CHECK, VideoSite, video_id
 import narravid
 from narravid.cli import main
 from narravid.sources.named import Named
+from narravid.subsets import preparing
 from narravid.subsets.crops import upsampled_share
 from narravid.subsets.drawing import Draw
+from narravid.subsets.settings import Target
 
 pytestmark = pytest.mark.xdist_group("subset")
 
@@ -112,6 +114,15 @@ def test_a_smaller_subset_is_a_prefix_whatever_the_workers(whole, library, tmp_p
     narravid.subset(library, tmp_path / "hours", hours=0.5 / 3600, workers=2, **SMALL)
     assert names_in(tmp_path / "hours") == order[:1]
     assert list(stamps(tmp_path / "hours")) == [f"{order[0]}.mp4"]
+
+
+def test_a_conforming_file_that_is_too_large_is_transcoded(tmp_path, monkeypatch):
+    source = write_video(tmp_path / "lossless.mp4", 1, fps=30, codec_options={"crf": "1"})
+    target = Target(crop=32, clip_frames=2)
+    assert preparing.prepare(source, tmp_path, target)[0].is_copy
+    monkeypatch.setattr(preparing, "_MAX_BYTES", source.stat().st_size - 1)
+    prepared, _ = preparing.prepare(source, tmp_path, target)
+    assert (prepared.is_copy, prepared.shortfall(target)) == (False, None)
 
 
 def test_a_second_run_redoes_only_what_is_missing_or_changed(copy, library):

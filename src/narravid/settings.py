@@ -13,6 +13,7 @@ Passing = Literal["kept", "before-picture", "all"]
 AUTO = "auto"
 BUILT_IN = "built-in"
 DISTILBERT = "distilbert/distilbert-base-uncased"
+RAY_HELP = "Work on this Ray cluster: HOST:PORT, or auto. workers then limits the cores taken."
 
 
 def setting(default: Any, help: str, **bounds: float) -> Any:
@@ -113,6 +114,7 @@ class RunOptions:
         (), "Work to leave out: speech, features, qa. Without speech, subtitles are still read."
     )
     workers: int = setting(0, "Worker processes. 0 chooses from the machine.", ge=0, le=1024)
+    ray: str = setting("", RAY_HELP)
     device: Device = setting(AUTO, "Where models run.")
     retry_failed: bool = setting(False, "Try again the videos that failed for good.")
     downloads: str = setting(

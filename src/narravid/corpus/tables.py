@@ -107,11 +107,11 @@ class Tables:
         return counts
 
     @contextmanager
-    def scratch_space(self) -> Iterator[None]:
+    def scratch_space(self) -> Iterator[Path]:
         """Let the one writer make scratch folders. They go, with any that a killed writer left."""
         shutil.rmtree(self._scratch, ignore_errors=True)
         try:
-            yield
+            yield self._scratch
         finally:
             shutil.rmtree(self._scratch, ignore_errors=True)
 

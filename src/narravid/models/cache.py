@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -21,7 +22,8 @@ def cached_folder(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     folder = cache_root().resolve() / kind / key
     if folder.is_dir():
         return folder
-    draft = folder.with_name(f"{key}.draft")
+    # Some shared file systems lock within one machine only, so each machine has its own draft.
+    draft = folder.with_name(f"{key}.{socket.gethostname()}.draft")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with (folder.parent / ".lock").open("a") as lock:
@@ -32,6 +34,9 @@ def cached_folder(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
                 try:
                     fill(draft)
                     draft.rename(folder)
+                except OSError:
+                    if not folder.is_dir():  # else another machine was first
+                        raise
                 finally:
                     shutil.rmtree(draft, ignore_errors=True)
     except OSError as error:

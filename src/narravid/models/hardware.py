@@ -37,7 +37,7 @@ def choose_hardware(device: Device = "auto", precision: Precision = "auto") -> H
     return Hardware(device, _best_precision(device) if precision == "auto" else precision)
 
 
-def default_workers(hardware: Hardware) -> int:
+def default_workers(hardware: Hardware, cores: int = 0, gpus: int = 1) -> int:
     """How many processes to run models in. Each holds a copy, so further cores become threads."""
     most = _MAX_WORKERS[hardware.device]
     if hardware.device == "cuda":
@@ -45,8 +45,9 @@ def default_workers(hardware: Hardware) -> int:
         import torch
 
         on_card = torch.cuda.get_device_properties().total_memory
-        most = min(most, min(on_card, psutil.virtual_memory().total) // _CUDA_WORKER_BYTES)
-    return max(1, min(available_cores(), most))
+        room = min(gpus * on_card, psutil.virtual_memory().total)
+        most = min(gpus * most, room // _CUDA_WORKER_BYTES)
+    return max(1, min(cores or available_cores(), most))
 
 
 def has_exact_int8() -> bool:

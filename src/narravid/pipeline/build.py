@@ -14,7 +14,7 @@ from narravid.files import PathLike
 from narravid.formats.outputs import is_export
 from narravid.languages import normalise_language
 from narravid.models.checkpoints import canonical_name, find_checkpoint, is_folder, stream_for
-from narravid.models.hardware import Hardware, choose_hardware, default_workers
+from narravid.models.hardware import Hardware, choose_hardware
 from narravid.pipeline.downloads import Downloads
 from narravid.pipeline.duplicates import link_copies
 from narravid.pipeline.plan import plan
@@ -22,6 +22,7 @@ from narravid.pipeline.registry import Registry
 from narravid.pipeline.triplets import implied_model
 from narravid.query.status import Status, status
 from narravid.records import Stream
+from narravid.runner.cluster.connection import connected
 from narravid.runner.run import Runner, expect
 from narravid.runner.stage import Stage
 from narravid.settings import (
@@ -39,7 +40,6 @@ from narravid.sources.named import sort_sources
 from narravid.sources.sites import check_site_options
 
 log = logging.getLogger(__name__)
-
 
 # Inside the corpus, where no search of a source folder goes.
 _DOWNLOADS = "downloads"
@@ -68,12 +68,12 @@ def build(
     named = sort_sources(sources, exclude=lambda folder: is_corpus(folder) or is_export(folder))
     listed = list(named.listed_videos())
 
-    with CorpusWriter.open(corpus, create=bool(named)) as writer:
+    with connected(options.ray), CorpusWriter.open(corpus, create=bool(named)) as writer:
         remembered, streams = writer.manifest.settings, writer.manifest.streams
         given |= implied_model(given, remembered, preset)
         if writer.sources:
             _announce_changes(remembered, given, len(writer.sources))
-        stages, stream, hardware = _adopt(writer, remembered | given, options)
+        stages, stream = _adopt(writer, remembered | given, options)
         registry = Registry(writer)
         addresses = registry.enlist(listed, site) if listed else {}
         registry.register([*_look_again(writer, named.videos), *named.videos])
@@ -84,9 +84,11 @@ def build(
             writer, folder, _wishes(remembered | given), site, addresses, progress
         )
         downloads.fetch(retry=options.retry_failed)
-        workers = options.workers or default_workers(hardware)
+        runner = Runner(
+            writer, options.workers, options.deadline_seconds, progress, bool(options.ray)
+        )
         try:
-            Runner(writer, workers, options.deadline_seconds, progress).run(stages)
+            runner.run(stages)
         except ModelError:
             # A model that turns out to be unusable is not remembered, so search works as before.
             if remembered:
@@ -104,17 +106,18 @@ def build(
 
 def _adopt(
     writer: CorpusWriter, values: dict[str, Any], options: RunOptions
-) -> tuple[list[Stage], Stream | None, Hardware]:
+) -> tuple[list[Stage], Stream | None]:
     """Make these the corpus's settings, and plan the work that they call for."""
     settings = checked(Settings, values)
-    hardware = choose_hardware(options.device, settings.precision)
+    # On a cluster each node settles its own, and the driver may have no GPU.
+    hardware = (Hardware if options.ray else choose_hardware)(options.device, settings.precision)
     stream = None
     if "features" not in options.skip:
         writer.use_stream(stream := stream_for(settings.encoder, writer.manifest.streams))
     stages = list(plan(settings, options, stream, hardware))
     writer.manifest.settings = to_remember(values)
     expect(writer, stages)
-    return stages, stream, hardware
+    return stages, stream
 
 
 def _announce_changes(remembered: dict[str, Any], given: dict[str, Any], videos: int) -> None:

@@ -24,7 +24,8 @@ class Progress(Meter):
             self._under_way[video_id] = min(signal.seconds, self._seconds[video_id])
         else:
             self._waits[video_id] = signal.reason
-            if not self._done():  # loading a model says nothing about the pace
+            # Loading a model says nothing about the pace.
+            if not (self._finished or self._under_way):
                 self._work_started = time.monotonic()
 
     def finish(self, video_id: str) -> None:

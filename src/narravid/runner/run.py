@@ -4,8 +4,8 @@ import math
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -14,6 +14,7 @@ from typing import Any
 from narravid.corpus import CorpusWriter
 from narravid.errors import InputError
 from narravid.ledger import MEDIA, Entry
+from narravid.models.hardware import Hardware
 from narravid.records import FeatureBlock, Media
 from narravid.runner.backlog import (
     LONG_VIDEO_SECONDS,
@@ -21,13 +22,16 @@ from narravid.runner.backlog import (
     in_groups,
     pending_videos,
 )
-from narravid.runner.pool import Pool
+from narravid.runner.choosing import open_pool
+from narravid.runner.pool import Workers
 from narravid.runner.progress import Progress
 from narravid.runner.shortcut import run_here
 from narravid.runner.spool import RowFile
-from narravid.runner.stage import Job, Outcome, Stage, perform
+from narravid.runner.stage import Job, Outcome, Stage, on_own_hardware, perform
+from narravid.runner.underway import Underway
 
 _SECONDS_BETWEEN_COMMITS = 10
+_MOST_GROUPS_PER_COMMIT = 32
 _VIDEO_SECONDS_PER_DEADLINE = 6
 # Less video than this is done before another worker would have started.
 _VIDEO_SECONDS_PER_WORKER = 60
@@ -40,13 +44,20 @@ _MOST_VIDEOS_LOOKED_UP = 10_000
 @dataclass(frozen=True)
 class Runner:
     corpus: CorpusWriter
+    # 0 is as many as suit each stage.
     max_workers: int
     deadline_seconds: float
     shows_progress: bool
+    # Whether to work on the cluster that is `connected`.
+    on_cluster: bool = False
 
     def run(self, stages: Sequence[Stage]) -> None:
         """Run stages that are `expect`ed. Only one stage's models are in memory at a time."""
-        with self.corpus.tables.scratch_space(), Pool(self.max_workers) as pool:
+        hardware = next((stage.hardware for stage in stages if stage.hardware), Hardware())
+        with (
+            self.corpus.tables.scratch_space() as scratch,
+            open_pool(self.max_workers, hardware, scratch, on_cluster=self.on_cluster) as pool,
+        ):
             for stage in stages:
                 pending = pending_videos(self.corpus, stage, self.corpus.ledger)
                 pending = run_here(self.corpus, stage, pending)
@@ -67,49 +78,53 @@ class Runner:
         lengths = {id: max(1.0, known.get(id, 0.0)) for id in video_ids}
         return dict(sorted(lengths.items(), key=lambda item: -item[1]))
 
-    def _run_stage(self, stage: Stage, lengths: dict[str, float], pool: Pool) -> None:
+    def _run_stage(self, stage: Stage, lengths: dict[str, float], pool: Workers) -> None:
         useful = _useful_workers(lengths)
-        pool.resize(min(self.max_workers, stage.max_workers or useful, useful))
+        pool.begin(min(stage.max_workers or useful, useful), runs_model=bool(stage.hardware))
         jobs = self._jobs(stage, lengths)
-        running: dict[Future[Outcome], Job] = {}
+        running: Underway[Job, Outcome] = Underway()
         last_commit, uncommitted = time.monotonic(), 0.0
         progress = Progress(
             stage.title, lengths, knows_lengths=stage.name != MEDIA, is_shown=self.shows_progress
         )
         with progress:
             while True:
-                for job in islice(jobs, 2 * pool.size - len(running)):
+                for job in islice(jobs, max(0, 2 * pool.size - len(running))):
                     id = job.source.id
-                    allowance = 1 + lengths[id] / _VIDEO_SECONDS_PER_DEADLINE
                     future = pool.submit(
-                        partial(perform, stage.run, job),
-                        self.deadline_seconds * allowance,
+                        self._work(stage, job),
+                        self.deadline_seconds * (1 + lengths[id] / _VIDEO_SECONDS_PER_DEADLINE),
                         partial(progress.receive, id),
+                        job.files,
                     )
-                    running[future] = job
+                    running.add(job, future)
                 if not running:
-                    pool.unload_models()
                     self.corpus.commit()
                     return
                 try:
-                    finished, _ = wait(running, timeout=1, return_when=FIRST_COMPLETED)
+                    finished = running.take_finished(timeout=1)
                 except KeyboardInterrupt:
                     # Only here is it certain that no change is half made.
                     self.corpus.commit()
                     raise
-                for future in finished:
-                    job = running.pop(future)
+                for job, future in finished:
                     self._keep(stage, job.source.id, future)
                     progress.finish(job.source.id)
                     uncommitted += lengths[job.source.id]
                     if job.scratch:
                         self.corpus.commit()
-                        shutil.rmtree(job.scratch)
+                        # A lost node's worker may still be writing there.
+                        shutil.rmtree(job.scratch, ignore_errors=True)
                 is_due = time.monotonic() - last_commit > _SECONDS_BETWEEN_COMMITS
-                if uncommitted and (is_due or uncommitted > VIDEO_SECONDS_IN_MEMORY):
+                if uncommitted and (is_due or uncommitted > _video_seconds_held(pool.size)):
                     self.corpus.commit()
                     last_commit, uncommitted = time.monotonic(), 0.0
                 progress.tick()
+
+    def _work(self, stage: Stage, job: Job) -> Callable[[], Outcome]:
+        if self.on_cluster and stage.hardware:
+            return partial(perform, partial(on_own_hardware, stage.run, stage.hardware), job)
+        return partial(perform, stage.run, job)
 
     def _jobs(self, stage: Stage, lengths: dict[str, float]) -> Iterator[Job]:
         short = {id: length for id, length in lengths.items() if length <= LONG_VIDEO_SECONDS}
@@ -164,3 +179,8 @@ def _useful_workers(lengths: dict[str, float]) -> int:
     total = sum(lengths.values())
     # Where one video outweighs the rest, fewer workers with more threads each finish sooner.
     return min(round(total / max(lengths.values())), math.ceil(total / _VIDEO_SECONDS_PER_WORKER))
+
+
+def _video_seconds_held(workers: int) -> float:
+    """A commit has a fixed cost, so the more workers there are to wait for it, the larger it is."""
+    return VIDEO_SECONDS_IN_MEMORY * min(max(1, workers // 4), _MOST_GROUPS_PER_COMMIT)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Self
+from uuid import uuid4
 
 import numpy as np
 
@@ -53,7 +54,9 @@ class RecordFile:
     parts: int
 
     @classmethod
-    def write(cls, path: Path, records: Iterable[Any]) -> Self:
+    def write(cls, folder: Path, records: Iterable[Any]) -> Self:
+        """The file's name is new, since a worker that was given up for lost may be writing too."""
+        path = folder / uuid4().hex
         rest, parts = iter(records), 0
         while part := list(islice(rest, _RECORDS_AT_ONCE)):
             with _writing(path, "ab") as file:

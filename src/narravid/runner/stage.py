@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ import numpy as np
 from narravid.columnar import Columns, names
 from narravid.errors import Cause, InputError, Problem
 from narravid.ledger import MEDIA, features_of
+from narravid.models.hardware import Hardware, choose_hardware
 from narravid.records import Halves, Media, Shape, Source, Stream
 from narravid.runner.spool import RecordFile, RowFile
 from narravid.vectors import Rows
+from narravid.workers import waiting
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,11 @@ class Job:
         if self.source.file is None:
             raise InputError(Cause.UNREADABLE, "the corpus has no file for this video")
         return Path(self.source.file.path)
+
+    @property
+    def files(self) -> list[Path]:
+        source = self.source
+        return [Path(file.path) for file in (source.file, *source.subtitle_files) if file]
 
     @property
     def shape(self) -> Shape:
@@ -74,6 +82,11 @@ class Stage:
     # Whether it loads a model for a video without a file. If not, that video needs no worker.
     runs_model: Callable[[Job], bool] | None = None
 
+    @property
+    def hardware(self) -> Hardware | None:
+        """Where its models are to run, if it has any. `run` then has that as a keyword."""
+        return self.run.keywords.get("hardware") if isinstance(self.run, partial) else None
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -85,10 +98,17 @@ class Outcome:
 def perform(run: Callable[[Job], Iterable[Any]], job: Job) -> Outcome:
     records = run(job)
     if job.scratch:
-        records = RecordFile.write(job.scratch / "records", records)
+        records = RecordFile.write(job.scratch, records)
     elif not isinstance(records, Columns):
         records = list(records)
     return Outcome(records, result_of(records), tuple(job.problems))
+
+
+def on_own_hardware(run: Callable[..., Iterable[Any]], wish: Hardware, job: Job) -> Iterable[Any]:
+    """Run a stage with each "auto" settled by the machine that it finds itself on."""
+    with waiting("Choosing a device"):
+        hardware = choose_hardware(wish.device, wish.precision)
+    return run(job, hardware=hardware)
 
 
 def result_of(records: Iterable[Any]) -> str:

@@ -12,7 +12,9 @@ from narravid.download_settings import SiteOptions
 from narravid.errors import UsageError
 from narravid.files import PathLike
 from narravid.meter import Meter
-from narravid.runner.pool import Pool
+from narravid.models.hardware import Hardware
+from narravid.runner.choosing import open_pool
+from narravid.runner.cluster.connection import connected
 from narravid.sources.addresses import without_credentials
 from narravid.sources.downloading import Wishes, downloader
 from narravid.sources.named import sort_sources
@@ -25,7 +27,6 @@ from narravid.subsets.index import INDEX, index_text
 from narravid.subsets.preparing import Prepared
 from narravid.subsets.settings import PRESETS, Goal, SubsetOptions, Target
 from narravid.subsets.wording import readme
-from narravid.workers import available_cores
 
 log = logging.getLogger(__name__)
 
@@ -59,15 +60,18 @@ def subset(
     quota = Quota(count, goal.hours, target.fps)
     wishes = Wishes(target.largest_side, sound=target.sound)
 
-    with SubsetFolder.open(Path(output).resolve(), create=True) as folder:
+    with connected(options.ray), SubsetFolder.open(Path(output).resolve(), create=True) as folder:
         for name in _DOCUMENTS:
             folder.journal.check(folder.path / name)
         filler = Filler(folder, quota, target, options, site)
         with (
             Meter("Subset", quota.total, "videos" if count else "s", is_shown=progress) as meter,
-            Pool(min(options.workers or available_cores(), count or len(draw), len(draw))) as pool,
+            open_pool(
+                options.workers, Hardware(), folder.scratch, on_cluster=bool(options.ray)
+            ) as pool,
             downloader(wishes, site, folder.scratch / "download") as downloads,
         ):
+            pool.begin(max(1, min(count or len(draw), len(draw))), runs_model=False)
             downloads.trust_given_controls()
             filler.fill(draw, pool, downloads, meter)
         drawn, is_met = _up_to(quota, filler.outcomes)

@@ -1,7 +1,7 @@
 """Working down the draw until the goal is met, downloading one video while others transcode."""
 
+import shutil
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -9,8 +9,10 @@ from pathlib import Path
 from narravid.digests import digest
 from narravid.download_settings import SiteOptions
 from narravid.errors import Cause, InputError, Problem
+from narravid.files import writing
 from narravid.meter import Meter
-from narravid.runner.pool import Pool
+from narravid.runner.pool import Workers
+from narravid.runner.underway import Underway
 from narravid.sources.addresses import without_credentials
 from narravid.sources.downloading import Download
 from narravid.sources.sites import address_of
@@ -57,18 +59,17 @@ class Filler:
         self.written: set[str] = set()
         self._folder, self._quota, self._target = folder, quota, target
         self._options, self._site = options, site
-        self._running: dict[Future[Prepared], tuple[Candidate, Path]] = {}
+        self._running: Underway[Candidate, tuple[Prepared, Path]] = Underway()
         self._kept = self._blocked = 0
         self._amount = 0.0
 
-    def fill(self, draw: Draw, pool: Pool, downloads: Visits[Download], meter: Meter) -> None:
+    def fill(self, draw: Draw, pool: Workers, downloads: Visits[Download], meter: Meter) -> None:
         self._pool, self._downloads, self._meter = pool, downloads, meter
         for candidate, fetched in downloads.each(self._to_download(draw)):
             if isinstance(fetched, Problem):
-                self._record(candidate, fetched)
+                self._fail(candidate, fetched)
             else:
-                stem = f"{candidate.position}-source"
-                self._begin(candidate, fetched.move_to(self._folder.scratch, stem))
+                self._begin(candidate, fetched.move_to(self._bench(candidate), "source"))
         while self._running:
             self._finish_some()
 
@@ -122,36 +123,34 @@ class Filler:
         )
 
     def _begin(self, candidate: Candidate, source: Path) -> None:
-        work = partial(prepare, source, self._draft(candidate), self._target)
-        future = self._pool.submit(work, self._options.deadline_seconds, lambda signal: None)
-        self._running[future] = candidate, source
+        work = partial(prepare, source, self._bench(candidate), self._target)
+        future = self._pool.submit(work, self._options.deadline_seconds, lambda _: None, [source])
+        self._running.add(candidate, future)
 
     def _finish_some(self, timeout: float = 1) -> None:
-        for future in wait(self._running, timeout, FIRST_COMPLETED).done:
-            candidate, source = self._running.pop(future)
+        for candidate, future in self._running.take_finished(timeout):
             try:
-                self._record(candidate, future.result())
+                self._keep(candidate, *future.result())
             except InputError as error:
-                self._record(candidate, error.problem)
-            self._draft(candidate).unlink(missing_ok=True)
-            if not candidate.file:
-                source.unlink()
+                self._fail(candidate, error.problem)
+            # A lost node's worker may still be writing there.
+            shutil.rmtree(self._bench(candidate), ignore_errors=True)
         self._meter.tick()
 
-    def _record(self, candidate: Candidate, outcome: Outcome) -> None:
+    def _keep(self, candidate: Candidate, prepared: Prepared, draft: Path) -> None:
         id, origin = candidate.id, self._origin(candidate)
         self._folder.forget(id, self._place(candidate))
-        if isinstance(outcome, Problem):
-            if not is_pending(outcome):
-                self._folder.note(id, self._place(candidate), outcome)
-        elif shortfall := outcome.shortfall(self._target):
-            self._folder.note(id, origin, outcome)
-            outcome = shortfall
-        else:
-            self._folder.admit(id, origin, self._draft(candidate))
-            self._folder.note(id, origin, outcome)
+        if not (shortfall := prepared.shortfall(self._target)):
+            self._folder.admit(id, origin, draft)
             self.written.add(id)
-        self._count(candidate, outcome)
+        self._folder.note(id, origin, prepared)
+        self._count(candidate, shortfall or prepared)
+
+    def _fail(self, candidate: Candidate, problem: Problem) -> None:
+        self._folder.forget(candidate.id, place := self._place(candidate))
+        if not is_pending(problem):
+            self._folder.note(candidate.id, place, problem)
+        self._count(candidate, problem)
 
     def _count(self, candidate: Candidate, outcome: Outcome) -> None:
         self.outcomes[candidate] = outcome
@@ -163,8 +162,11 @@ class Filler:
         self._kept += 1
         self._amount += worth
 
-    def _draft(self, candidate: Candidate) -> Path:
-        return self._folder.scratch / f"{candidate.position}.mp4"
+    def _bench(self, candidate: Candidate) -> Path:
+        """The folder for a video's download and drafts."""
+        with writing(folder := self._folder.scratch / str(candidate.position)):
+            folder.mkdir(exist_ok=True)
+        return folder
 
 
 def is_pending(problem: Problem) -> bool:

@@ -4,6 +4,7 @@ import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
 from narravid.errors import Cause, Problem
 from narravid.files import writing
@@ -36,9 +37,11 @@ class Prepared:
         return None
 
 
-def prepare(source: Path, draft: Path, target: Target) -> Prepared:
+def prepare(source: Path, folder: Path, target: Target) -> tuple[Prepared, Path]:
+    """The draft's name is new, since a worker that was given up for lost may be writing too."""
     from narravid import media  # the driver never needs PyAV
 
+    draft = folder / f"{uuid4().hex}.mp4"
     encoding = media.Encoding(
         target.largest_side, target.fps, target.crf, target.sound, random_access=not target.compact
     )
@@ -54,4 +57,4 @@ def prepare(source: Path, draft: Path, target: Target) -> Prepared:
         threads=thread_count(),
         advance=lambda _: send(Waiting(None)),  # which starts the deadline afresh
     )
-    return Prepared(made.width, made.height, made.frames, draft.stat().st_size, bool(same))
+    return Prepared(made.width, made.height, made.frames, draft.stat().st_size, bool(same)), draft

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from narravid.settings import setting
+from narravid.settings import RAY_HELP, setting
 
 # In a 16:9 frame whose short side is this many crops, none of V-JEPA's crops is upsampled.
 _CROPS_PER_SHORT_SIDE = math.sqrt(1.35 / 0.3 * 9 / 16)
@@ -55,6 +55,7 @@ class SubsetOptions:
     """How one run goes."""
 
     workers: int = setting(0, "Videos transcoded at once. 0 is one for each core.", ge=0, le=1024)
+    ray: str = setting("", RAY_HELP)
     retry_failed: bool = setting(False, "Try again the videos that were dead or unusable.")
     deadline_seconds: float = setting(
         300.0, "A transcoding may go this long without progress.", gt=0, le=1e5

@@ -31,9 +31,7 @@ def serve() -> None:
                 os._exit(0)
 
     signals.listeners.append(reply)
-    logger = logging.getLogger("narravid")
-    logger.setLevel(logging.DEBUG)
-    logger.addHandler(_Relay(reply))
+    relay_logs(lambda *record: reply(("log", *record)))
 
     calls: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(sys.stdin.buffer, calls), daemon=True).start()
@@ -63,10 +61,13 @@ def _outcome(call: Callable[[], object]) -> tuple[str, object]:
         return "raised", InputError(Cause.CRASHED, f"{type(error).__name__}: {error}")
 
 
-class _Relay(logging.Handler):
-    def __init__(self, reply: Callable[[object], None]) -> None:
-        super().__init__()
-        self._reply = reply
+def relay_logs(send: Callable[[str, int, str], None]) -> None:
+    """Hand over each of narravid's messages: its logger's name, its level and its text."""
 
-    def emit(self, record: logging.LogRecord) -> None:
-        self._reply(("log", record.name, record.levelno, record.getMessage()))
+    class Relay(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            send(record.name, record.levelno, record.getMessage())
+
+    logger = logging.getLogger("narravid")
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(Relay())

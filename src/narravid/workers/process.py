@@ -20,6 +20,7 @@ from typing import IO, Any, Self, TypeVar, cast
 
 from narravid.errors import Cause, InputError
 from narravid.workers.signals import Advanced, Signal, Waiting, send
+from narravid.workers.unloading import forget_models
 
 T = TypeVar("T")
 
@@ -29,6 +30,10 @@ _BOOT = (
     "from narravid.workers.child import serve; serve()"
 )
 _THREADS = "NARRAVID_THREADS"
+# Libraries alone take less than the first. Even the language identifier takes more.
+_BYTES_WITHOUT_A_MODEL = 120 * 2**20
+_MOST_BYTES_LEFT_BEHIND = 300 * 2**20
+_SECONDS_TO_UNLOAD = 10
 
 
 def available_cores() -> int:
@@ -55,15 +60,17 @@ class Worker:
     """A child process that runs one call at a time and keeps its loaded models between calls.
 
     `threads` may change between calls. A model keeps the number that it was loaded with.
+    With a `gpu`, by its CUDA id, it sees no other.
     """
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, gpu: str | None = None) -> None:
         self.threads = threads
         environment = os.environ | {
             **_thread_limits(threads),
             "OPENBLAS_NUM_THREADS": "1",
             "TOKENIZERS_PARALLELISM": "false",
             "PYTHONPATH": os.pathsep.join(sys.path),
+            **({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {}),
         }
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT],
@@ -125,6 +132,14 @@ class Worker:
                     raise error
                 case None:
                     raise InputError(Cause.CRASHED, f"the worker died ({self._manner_of_death()})")
+
+    def unload(self) -> None:
+        """Drop the loaded models. The child ends if that leaves it large, as after PyTorch."""
+        if self.resident_bytes > _BYTES_WITHOUT_A_MODEL:
+            with suppress(InputError):
+                self.call(forget_models, deadline_seconds=_SECONDS_TO_UNLOAD)
+            if self.resident_bytes > _MOST_BYTES_LEFT_BEHIND:
+                self.close()
 
     def close(self) -> None:
         self._process.kill()
