@@ -13,6 +13,7 @@ from narravid.cli import main
 
 # Any other program could install something, or reach beyond this machine.
 _PROGRAMS = ("cat", "cp", "curl", "head", "ls", "mv")
+_CLUSTER = re.compile(r"--ray\b|\bray ?=")
 _FILE_NAME = re.compile(r"# ([\w-]+\.toml)\n")
 
 
@@ -23,6 +24,7 @@ def follow(page, addresses):
         if block.not_run_because:
             continue
         try:
+            assert not _CLUSTER.search(block.text), "no test joins a cluster: mark it as not run"
             if block.language == "sh":
                 for words in block.commands():
                     _run([_redirected(word, addresses) for word in words])
