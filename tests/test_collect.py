@@ -189,3 +189,9 @@ def test_a_task_table_reads_the_same_however_it_is_saved(tmp_path, text):
     (tmp_path / "tasks").write_bytes(text.encode())
     tasks = [(task.id, task.name) for task in read_tasks(tmp_path / "tasks")]
     assert tasks == [("0", "Make Jam, Fast"), ("1", "Fix a Hinge")]
+
+
+def test_categories_are_not_taken_for_the_names_of_tasks(tmp_path):
+    (tmp_path / "tasks.csv").write_text("task_id,what,category\n7,Make Jam,Food\n")
+    with pytest.raises(narravid.NarravidError, match="no header with the column task or"):
+        read_tasks(tmp_path / "tasks.csv")

@@ -165,6 +165,11 @@ def test_what_nobody_says_is_removed(read, text):
     assert texts(read(srt(text))) == ["Stir it. Now."]
 
 
+def test_accents_are_stored_in_one_way(read):
+    (cue,) = read(srt("Cre\u0300me <00:01.000>frai\u0302che"))
+    assert texts(cue.words) == cue.text.split() == ["Cr\xe8me", "fra\xeeche"]
+
+
 def test_a_name_is_a_label_if_it_recurs(read):
     cues = read(srt("Anna Lee: stir.", "Flour: two cups.", "Anna Lee: wait."))
     assert texts(cues) == ["stir.", "Flour: two cups.", "wait."]

@@ -5,6 +5,7 @@ import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from narravid.errors import Cause, Problem, UsageError
@@ -40,6 +41,7 @@ def find_videos(sources: Iterable[Path], *, exclude: Callable[[Path], bool]) -> 
     """Find the videos in files and folders. `exclude` says which folders below them to skip."""
     folders: list[Path] = []
     named: dict[Path, list[str]] = defaultdict(list)
+    resolve = cache(Path.resolve)  # a million files may share one folder
     for source in sources:
         try:
             is_folder = stat.S_ISDIR(source.stat().st_mode)
@@ -48,7 +50,7 @@ def find_videos(sources: Iterable[Path], *, exclude: Callable[[Path], bool]) -> 
         if is_folder:
             folders.append(source.resolve())
         else:
-            named[source.parent.resolve()].append(source.name)
+            named[resolve(source.parent)].append(source.name)
     return _Scanner(named).scan(folders, exclude)
 
 

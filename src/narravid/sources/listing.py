@@ -20,7 +20,7 @@ class Listing:
         self.ignored: list[tuple[str, Problem]] = []
         self.subtitles: dict[str, list[str]] = defaultdict(list)  # by owner name
         self.info: dict[str, str] = {}  # by owner name
-        self._sidecars: list[tuple[str, str, str]] = []
+        self._sidecars: list[str] = []
         try:
             with os.scandir(folder) as entries:
                 for entry in entries:
@@ -39,14 +39,14 @@ class Listing:
         except OSError as error:
             self.ignored.append((entry.name, unreadable(error)))
             return
-        stem, extension = names.split_name(entry.name)
+        _, extension = names.split_name(entry.name)
         if is_folder:
             self.folders.append(entry.name)
         elif extension in names.VIDEO_EXTENSIONS or extension in names.AUDIO_EXTENSIONS:
             if not (extension in ("ts", "mts") and _is_typescript(entry)):
                 self.videos.append(entry.name)
         elif extension in names.SUBTITLE_EXTENSIONS:
-            self._sidecars.append((entry.name, stem, extension))
+            self._sidecars.append(entry.name)
         elif names.is_unfinished(extension):
             self._ignore(entry.name, Cause.UNFINISHED_DOWNLOAD, "the download has not finished")
 
@@ -62,7 +62,8 @@ class Listing:
 
     def _match_sidecars(self, videos: list[str]) -> None:
         owners = {owner for video in videos for owner in names.owner_names(video)}
-        for name, stem, extension in self._sidecars:
+        for name in self._sidecars:
+            stem, extension = names.split_name(name)
             if extension == "json" and stem.lower().endswith(".info") and stem not in owners:
                 self.info[stem[: -len(".info")]] = name
             elif found := names.find_owner(stem, owners):

@@ -81,7 +81,7 @@ def _rows(path: Path) -> Iterator[dict[str, str]]:
     lines = [line for line in read_text(path).split("\n") if line.strip("\t ,;|")]
     if (heading := lone_heading(lines[:_MAX_TITLE_LINES], _NAME_COLUMNS)) is not None:
         lines = lines[heading + 1 :]
-    elif any(has_column(path, column) for column in _NAME_COLUMNS):
+    elif any(has_column(path, column) for column in (*_NAME_COLUMNS, "category", "category_1")):
         return (row for _, row in read_rows(path, _NAME_COLUMNS))
     elif 2 * sum(bool(_NUMBERED.match(line)) for line in lines) >= len(lines):
         return _numbered_rows(path)

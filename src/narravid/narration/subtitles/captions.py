@@ -1,6 +1,7 @@
 """A caption is what a file puts on screen; a cue is what is left of it to be spoken."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple, TypeVar
@@ -62,7 +63,8 @@ def make_caption(start: float, end: float, runs: Iterable[Run]) -> Caption:
             run_start = _seconds(run_start, not_before=marks[-1].start if marks else 0.0)
             run_end = None if run_end is None else _seconds(run_end, not_before=run_start)
             marks.append(Mark(length if marks else 0, run_start, run_end))
-        texts.append(text)
+        # A query is typed with whole letters, and would not find those stored in parts.
+        texts.append(text := unicodedata.normalize("NFC", text))
         offsets.append(length)
         length += len(text)
         if length > MAX_CUE_CHARACTERS:
