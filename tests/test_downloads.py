@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import av
 import pytest
+from made_up import write_corpus
 from support import clips_of, videos_of
 from synthetic import tone, write_video
 from video_site import BOT_CHECK, VideoSite, video_id
@@ -206,6 +207,15 @@ def test_streams_are_joined_and_secrets_stay_out_of_files_and_logs(
     assert build("-o", corpus, "--retry-failed", *options) == 3
     assert "name it again" in videos_of(corpus)["gone"].cause
     assert site.asked == []
+
+
+def test_the_folder_for_downloads_is_remembered(site, film, tmp_path, monkeypatch):
+    site.files["one.mp4"] = film
+    monkeypatch.chdir(tmp_path)
+    assert build("-o", write_corpus("corpus", {}), "--downloads", "kept") == 0
+    monkeypatch.chdir("corpus")
+    assert build(f"{site.url}/one.mp4", "-o", ".", *site.flags) == 0
+    assert videos_of(".")["one"].path.parent == tmp_path / "kept"
 
 
 def test_a_proxy_that_fails_is_not_named(site, tmp_path, caplog):

@@ -84,8 +84,11 @@ class Filters:
 
 @dataclass(frozen=True)
 class Tracks:
-    """What `build` downloads of a video. The corpus remembers these."""
+    """What `build` downloads of a video, and where to. The corpus remembers these."""
 
+    downloads: str = setting(
+        "", "The folder for downloaded videos. Blank, it is downloads in the corpus."
+    )
     download_short_side: int = setting(
         360, "Download the smallest stream with at least this short side.", ge=1, le=8192
     )
@@ -117,9 +120,6 @@ class RunOptions:
     ray: str = setting("", RAY_HELP)
     device: Device = setting(AUTO, "Where models run.")
     retry_failed: bool = setting(False, "Try again the videos that failed for good.")
-    downloads: str = setting(
-        "", "The folder for downloaded videos. Unset, downloads in the corpus."
-    )
     server_url: str = setting(
         "", "The server generator's address, ending in /v1. NARRAVID_API_KEY holds any key."
     )

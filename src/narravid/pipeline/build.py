@@ -79,7 +79,7 @@ def build(
         registry.register([*_look_again(writer, named.videos), *named.videos])
         if options.retry_failed:
             _outdate_failures(writer)
-        folder = Path(options.downloads or writer.folder / _DOWNLOADS).resolve()
+        folder = Path(writer.manifest.settings["downloads"] or writer.folder / _DOWNLOADS).resolve()
         downloads = Downloads(
             writer, folder, _wishes(remembered | given), site, addresses, progress
         )
@@ -122,7 +122,8 @@ def _adopt(
 
 def _announce_changes(remembered: dict[str, Any], given: dict[str, Any], videos: int) -> None:
     for name, value in given.items():
-        if (old := remembered.get(name, value)) != value:
+        # The files that are already downloaded stay where they are.
+        if name != "downloads" and (old := remembered.get(name, value)) != value:
             log.warning(
                 "%s changes from %s to %s, also for the %d videos held", name, old, value, videos
             )
@@ -140,6 +141,8 @@ def _given_settings(values: dict[str, Any]) -> dict[str, Any]:
         given[name] = canonical_name(given[name])
         if is_folder(given[name]):
             find_checkpoint(given[name])
+    if given.get("downloads"):
+        given["downloads"] = os.path.realpath(os.path.expanduser(given["downloads"]))  # noqa: PTH111
     return given
 
 
