@@ -1,5 +1,6 @@
 """`study`: run one of the papers' experiments."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -54,7 +55,7 @@ def study(
     seeds: int = 3,
     on: PathLike | None = None,
     test_split: str = "test",
-    sources: Iterable[PathLike] = (),
+    sources: PathLike | Iterable[PathLike] = (),
     from_: PathLike | None = None,
     config: PathLike | None = None,
     preset: str | None = None,
@@ -66,7 +67,8 @@ def study(
     `settings` are those of `train`. The same call again resumes, and more seeds add to the first.
     """
     refuse_unknown("study", [name], STUDIES)
-    chosen, paths = STUDIES[name], list(map(Path, sources))
+    chosen = STUDIES[name]
+    paths = list(map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources))
     if not 1 <= seeds <= _MAX_SEEDS:
         raise UsageError(f"seeds must be from 1 to {_MAX_SEEDS}, not {seeds}")
     if paths and not chosen.takes_sources:

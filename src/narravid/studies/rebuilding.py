@@ -4,14 +4,14 @@ import os
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
-from functools import partial
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from narravid import ledger
-from narravid.corpus import Corpus
+from narravid.corpus import Corpus, CorpusWriter
 from narravid.corpus.entries import ledger_of
+from narravid.corpus.manifest import write_manifest
 from narravid.digests import digest
 from narravid.errors import CorpusError
 from narravid.pipeline.build import build
@@ -31,8 +31,7 @@ def rebuilt(request: Request, changes: Mapping[str, Any]) -> Path:
         copy = request.output / "corpora" / digest(corpus.state, dict(changes))
         if not copy.exists():
             shutil.rmtree(draft := copy.with_suffix(".draft"), ignore_errors=True)
-            beside = partial(_outputs, request.output.resolve())
-            shutil.copytree(corpus.folder, draft, ignore=beside, copy_function=_link_or_copy)
+            _copy_records(corpus, draft)
             draft.rename(copy)
         stream = corpus.manifest.seeing_stream
         was_looked_at = stream is not None and ledger.visibility_of(stream) in corpus.tables
@@ -41,9 +40,16 @@ def rebuilt(request: Request, changes: Mapping[str, Any]) -> Path:
     return copy
 
 
-def _outputs(output: Path, folder: str, names: list[str]) -> list[str]:
-    """The study may be writing into the corpus's own folder."""
-    return [name for name in names if Path(folder, name).resolve() in (output, output / "corpora")]
+def _copy_records(corpus: Corpus, copy: Path) -> None:
+    """The tables alone: downloaded videos may lie beside them, and so may the study's output."""
+    tables = corpus.tables.folder
+    shutil.copytree(tables, copy / tables.name, copy_function=_link_or_copy)
+    write_manifest(copy, corpus.manifest)
+    with CorpusWriter.open(copy) as writer:
+        # Or building the copy would download what the corpus lacks, and learn from more videos.
+        for source in [s for s in writer.sources.values() if s.address and not s.file]:
+            writer.put_source(replace(source, address=None))
+        writer.commit()
 
 
 def _link_or_copy(source: str, target: str) -> None:
