@@ -2,14 +2,19 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
+from made_up import write_corpus
 from support import flags, run
 
 import narravid
 from narravid.cli import main
+from narravid.cli.commands import export, importing
+from narravid.formats.export import EXPORTERS
+from narravid.formats.importers import IMPORTERS
 
 TEXT_ONLY = ("--skip", "speech,features,qa")
 
@@ -35,6 +40,55 @@ def test_ctrl_c_while_the_libraries_load(tmp_path, reaction):
     )
     result = run("status", "corpus", cwd=tmp_path)
     assert (result.returncode, result.stderr[:12]) == (130, "Interrupted.")
+
+
+def test_next_to_nothing_loads_before_ctrl_c_is_caught():
+    script = (
+        "import importlib, sys; before = {*sys.modules};"
+        "import narravid.cli; print(*sys.modules.keys() - before)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert sorted(loaded.split()) == ["narravid", "narravid.cli"]
+
+
+def test_a_command_does_not_wait_for_pandas(tmp_path):
+    corpus = write_corpus(tmp_path / "corpus", {"a": "train"})
+    (tmp_path / "pandas.py").write_text("raise SystemExit('pandas was loaded')")
+    assert run("remove", corpus, "a", cwd=tmp_path).stdout == "Removed 1 video\n"
+
+
+def test_an_id_may_begin_with_a_hyphen(tmp_path, call):
+    corpus = write_corpus(tmp_path, {"-89pdY1gc3b": "train", "b": "train"})
+    assert "--jsn" in call("remove", corpus, "b", "--jsn").stderr
+    removed = call("remove", corpus, "b", "-89pdY1gc3b", "--json").stdout
+    assert sorted(json.loads(removed)) == ["-89pdY1gc3b", "b"]
+
+
+def test_the_commands_offer_every_format():
+    assert set(export.FORMATS) == {*EXPORTERS}
+    assert set(importing.FORMATS) == {*IMPORTERS, "features"}
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="bash is not on PATH")
+def test_bash_completes_commands_flags_choices_and_paths(tmp_path, call):
+    offers = {
+        "se": "search serve",
+        "train em": "embedding",
+        "build --max-p": "--max-pause-seconds",
+        "build --clips l": "lines",
+        "build vi": "videos",
+        "build videos --encoder vi": "videos",
+        "export corpus web": "webdataset",
+    }
+    (tmp_path / "videos").mkdir()
+    presses = (
+        f"COMP_WORDS=(narravid {typed}) COMP_CWORD={len(typed.split())}; _narravid; "
+        'echo "${COMPREPLY[*]}"'
+        for typed in offers
+    )
+    script = "\n".join([call("completion", "bash").stdout, *presses])
+    shell = subprocess.run(["bash"], input=script, cwd=tmp_path, capture_output=True, text=True)
+    assert dict(zip(offers, shell.stdout.splitlines(), strict=True)) == offers
 
 
 def test_help_loads_no_heavy_library():
@@ -92,7 +146,7 @@ def test_exit_status_tells_some_failures_from_all(videos, tmp_path, call):
         ("build videos -o corpus --encoder ./empty", 1, "has no config.json"),
         ("status empty", 1, "is not a corpus"),
         ("search empty  --by sound", 2, "sound"),
-        ("export empty json out", 2, "did you mean jsonl?"),
+        ("export empty json out", 2, "jsonl"),
     ],
 )
 def test_a_mistake_gets_a_message(videos, tmp_path, monkeypatch, call, arguments, status, message):

@@ -4,13 +4,13 @@ Names load on first use, so importing the package costs nothing.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-from narravid.errors import CorpusError, ModelError, NarravidError, UsageError
-from narravid.settings import Filters, RunOptions, Settings
+# Not `typing`'s: the command line cannot catch Ctrl-C until this module has loaded.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from narravid.corpus import Corpus
+    from narravid.errors import CorpusError, ModelError, NarravidError, UsageError
     from narravid.evaluation.protocols import eval
     from narravid.formats.export import export
     from narravid.pipeline.build import build
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from narravid.query.search import search
     from narravid.query.status import Status, status
     from narravid.records import Clip, Triplet, Video
+    from narravid.settings import Filters, RunOptions, Settings
     from narravid.sources.collecting import collect
     from narravid.studies.catalogue import study
     from narravid.subsets.cutting import subset
@@ -36,9 +37,16 @@ _HOMES = {
     "Clip": "records",
     "ClipDataset": "subsets.dataset",
     "Corpus": "corpus",
+    "CorpusError": "errors",
+    "Filters": "settings",
     "Hit": "query.hits",
+    "ModelError": "errors",
+    "NarravidError": "errors",
+    "RunOptions": "settings",
+    "Settings": "settings",
     "Status": "query.status",
     "Triplet": "records",
+    "UsageError": "errors",
     "Video": "records",
     "ask": "query.ask",
     "build": "pipeline.build",
@@ -95,7 +103,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'narravid' has no attribute {name!r}")
     return getattr(import_module(f"narravid.{_HOMES[name]}"), name)

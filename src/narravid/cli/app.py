@@ -15,7 +15,6 @@ class Exit(IntEnum):
     NOTHING_DONE = 1
     USAGE = 2
     SOME_FAILED = 3
-    INTERRUPTED = 130
 
 
 app = App(
@@ -28,11 +27,18 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 
+# It stays text, so that an address keeps its two slashes, but shells complete it as a path.
+NameOrPath = str | Path
+
 CorpusFolder = Annotated[Path, Parameter(help="The corpus's folder.")]
 Json = Annotated[bool, Parameter(help="Print the result as JSON.", show_default=False)]
-VideoName = Annotated[str, Parameter(help="An id, a path, or a file name.")]
+# One YouTube id in 64 begins with a hyphen.
+VideoName = Annotated[
+    NameOrPath, Parameter(help="An id, a path, or a file name.", allow_leading_hyphen=True)
+]
 Model = Annotated[
-    str | None, Parameter(help="A trained model, its authors' checkpoint, or another encoder.")
+    NameOrPath | None,
+    Parameter(help="A trained model, its authors' checkpoint, or another encoder."),
 ]
 Config = Annotated[Path | None, Parameter(help="A TOML file of settings.")]
 Preset = Annotated[str | None, Parameter(help="Named settings: default or paper.")]

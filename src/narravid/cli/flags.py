@@ -7,6 +7,8 @@ from typing import Annotated, Any, TypeVar
 
 from cyclopts import Group, Parameter
 
+from narravid.cli.app import NameOrPath
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -37,6 +39,8 @@ def _flag(field: Field[Any], group: Group) -> inspect.Parameter:
     # The library splits a list at its commas, and checks its items.
     kind: Any = list[str] if is_list else field.type
     help = Parameter(help=field.metadata["help"], group=group, show_default=not is_list)
+    if kind is str:  # most name a model or a file
+        kind = Annotated[NameOrPath, Parameter(metavar="STR")]
     return inspect.Parameter(
         field.name,
         inspect.Parameter.KEYWORD_ONLY,

@@ -1,6 +1,5 @@
 """Running a command, and turning what goes wrong into a message and an exit status."""
 
-import gc
 import io
 import logging
 import os
@@ -11,13 +10,14 @@ from cyclopts import CycloptsError
 
 from narravid.cli import commands  # noqa: F401
 from narravid.cli.app import Exit, app
+from narravid.cli.tuning import tune_process
 from narravid.console import messages, printable
 from narravid.errors import NarravidError, UsageError
 
 
 def run(arguments: Sequence[str] | None) -> int:
-    # Records come by the million and form no cycles, yet each 700 would start a search for some.
-    gc.set_threshold(100_000)
+    if arguments is None:
+        tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     logger = logging.getLogger("narravid")

@@ -6,7 +6,16 @@ from cyclopts import Parameter
 
 import narravid
 from narravid.cli import show
-from narravid.cli.app import Config, CorpusFolder, Exit, Json, Preset, app, report_status
+from narravid.cli.app import (
+    Config,
+    CorpusFolder,
+    Exit,
+    Json,
+    NameOrPath,
+    Preset,
+    app,
+    report_status,
+)
 from narravid.cli.flags import with_flags
 from narravid.download_settings import SiteOptions
 from narravid.settings import Filters, RunOptions, Settings, Tracks
@@ -24,7 +33,7 @@ from narravid.settings import Filters, RunOptions, Settings, Tracks
 )
 def build(
     *sources: Annotated[
-        str,
+        NameOrPath,
         Parameter(help="Folders, files, addresses, or lists of videos. None continues the corpus."),
     ],
     output: Annotated[CorpusFolder, Parameter(name=["--output", "-o"])],

@@ -11,14 +11,18 @@ from narravid.cli.app import Config, CorpusFolder, Exit, Json, app
 from narravid.cli.flags import with_flags
 from narravid.formats.exporters.options import Cutting, Selection
 
-_FORMATS = "jsonl, parquet, npy, subtitles, webdataset, videofolder, howto100m, howtovqa or ivqa."
+# Their table takes too long to import for --help.
+FORMATS = (
+    *("jsonl", "parquet", "npy", "subtitles", "webdataset", "videofolder"),
+    *("howto100m", "howtovqa", "ivqa"),
+)
 
 
 @app.command(sort_key=40)
 @with_flags({"What is written": Selection, "Clips (webdataset, videofolder)": Cutting})
 def export(
     corpus: CorpusFolder,
-    format: Annotated[str, Parameter(help=_FORMATS)],
+    format: Annotated[str, Parameter(help="What to write.", choices=FORMATS)],
     out: Annotated[Path, Parameter(help="The folder to write into.")],
     /,
     *,

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import narravid
 from narravid.cli import show
-from narravid.cli.app import Config, Exit, Json, app
+from narravid.cli.app import Config, Exit, Json, NameOrPath, app
 from narravid.cli.flags import with_flags
 from narravid.download_settings import SiteOptions
 from narravid.subsets.settings import PRESETS, Goal, SubsetOptions, Target
@@ -22,7 +22,7 @@ SubsetFolder = Annotated[Path, Parameter(help="The subset's folder.")]
 )
 def subset(
     *sources: Annotated[
-        str, Parameter(help="Folders, files, addresses, or lists of videos.", required=True)
+        NameOrPath, Parameter(help="Folders, files, addresses, or lists of videos.", required=True)
     ],
     output: Annotated[SubsetFolder, Parameter(name=["--output", "-o"])],
     config: Config = None,

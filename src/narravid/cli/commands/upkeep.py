@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import narravid
 from narravid.cli import show
-from narravid.cli.app import CorpusFolder, Json, app
+from narravid.cli.app import CorpusFolder, Json, VideoName, app
 
 
 @app.command(sort_key=70)
@@ -27,7 +27,7 @@ def duplicates(
 def remove(
     corpus: CorpusFolder,
     /,
-    *videos: Annotated[str, Parameter(help="Ids, paths or file names.", required=True)],
+    *videos: Annotated[VideoName, Parameter(help="Ids, paths or file names.", required=True)],
     json: Json = False,
 ) -> None:
     """Take videos out of a corpus. Their files stay."""
