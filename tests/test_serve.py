@@ -126,10 +126,12 @@ def test_a_bad_request_is_told_why(address, path, body, status, reason):
 
 
 def test_a_full_disk_is_named(address, monkeypatch):
-    monkeypatch.setattr(narravid, "locate", Mock(side_effect=OSError(28, "No space left")))
+    monkeypatch.setattr(
+        "narravid.web.routes.videos.locate", Mock(side_effect=OSError(28, "No space"))
+    )
     response = fetch(address, "/api/videos/lesson/locate", {"steps": ["chop"]})
     assert response.status == 409
-    assert "No space left" in response.body["detail"]
+    assert "No space" in response.body["detail"]
 
 
 def test_the_api_describes_itself_and_the_manual_lists_it(address):

@@ -58,7 +58,7 @@ def refuse_unknown(kind: str, names: Iterable[str], known: Iterable[str]) -> Non
     known = list(known)
     for name in names:
         if name not in known:
-            near = difflib.get_close_matches(name.lower(), known, n=1)
+            near = difflib.get_close_matches(str(name).lower(), known, n=1)
             hint = f"did you mean {near[0]}?" if near else f"choose from {', '.join(known)}"
             raise UsageError(f"unknown {kind} {name!r}: {hint}")
 

@@ -3,11 +3,18 @@
 from collections.abc import Callable
 from inspect import signature
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from narravid.configuration import refuse_unknown
 from narravid.corpus import Corpus
 from narravid.files import PathLike
+
+if TYPE_CHECKING:
+    from narravid.evaluation.retrieval import RetrievalResult
+    from narravid.evaluation.steps import StepsResult
+    from narravid.evaluation.vqa import VqaResult
+
+    Result = RetrievalResult | StepsResult | VqaResult
 
 # Named, so that none imports what only another needs.
 PROTOCOLS = {
@@ -17,6 +24,14 @@ PROTOCOLS = {
 }
 
 
+@overload
+def eval(protocol: Literal["retrieval"], corpus: PathLike, **options: Any) -> "RetrievalResult": ...
+@overload
+def eval(protocol: Literal["steps"], corpus: PathLike, **options: Any) -> "StepsResult": ...
+@overload
+def eval(protocol: Literal["vqa"], corpus: PathLike, **options: Any) -> "VqaResult": ...
+@overload
+def eval(protocol: str, corpus: PathLike, **options: Any) -> "Result": ...
 def eval(
     protocol: str,
     corpus: PathLike,
@@ -25,13 +40,13 @@ def eval(
     split: str = "test",
     progress: bool = True,
     **options: Any,
-) -> Any:
+) -> "Result":
     """A protocol's figures with their intervals. Without a `model`, the pretrained ones are scored.
 
-    The result is a `RetrievalResult`, a `StepsResult` or a `VqaResult`.
+    `options` are the protocol's own, such as `raw_text` for retrieval or `against` for vqa.
     """
     refuse_unknown("protocol", [protocol], PROTOCOLS)
-    evaluate: Callable[..., Any] = resolve_name(PROTOCOLS[protocol])
+    evaluate: Callable[..., Result] = resolve_name(PROTOCOLS[protocol])
     refuse_unknown("option", options, list(signature(evaluate).parameters)[1:])
     with Corpus.open(corpus) as opened:
         return evaluate(opened, model=model, split=split, progress=progress, **options)

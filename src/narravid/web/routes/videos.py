@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
-import narravid
 from narravid.corpus import Corpus
 from narravid.limits import MAX_STEPS
-from narravid.query.ask import Answer
+from narravid.query.ask import Answer, ask
 from narravid.query.hits import Hit
+from narravid.query.locate import locate
 from narravid.records import Clip, Triplet, Video
 from narravid.settings import SearchBy
 from narravid.web.routes.shapes import Body, Page, Paging, no_video
@@ -63,18 +63,18 @@ def triplets(site: TheSite, window: Paging, id: str, with_rejected: bool = False
 
 
 @router.post("/{id}/locate")
-def locate(site: TheSite, id: str, body: Steps) -> list[Hit]:
+def place_steps(site: TheSite, id: str, body: Steps) -> list[Hit]:
     """A span for each step, in their order."""
     found = video(site, id)
-    return narravid.locate(site.corpus.folder, found.id, body.steps, by=body.by, model=site.model)
+    return locate(site.corpus.folder, found.id, body.steps, by=body.by, model=site.model)
 
 
 @router.post("/{id}/ask")
-def ask(site: TheSite, id: str, body: Question) -> list[Answer]:
+def answer_question(site: TheSite, id: str, body: Question) -> list[Answer]:
     """Answers, best first, each with the span of its evidence."""
     found = video(site, id)
     with site.answering:
-        return narravid.ask(
+        return ask(
             site.corpus.folder, found.id, body.question, span=body.span, model=site.vqa_model
         )
 

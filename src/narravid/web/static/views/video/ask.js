@@ -5,17 +5,12 @@ import { field, form } from "../../parts/forms.js";
 import { empty, region } from "../../parts/states.js";
 import { score, timedRow } from "./rows.js";
 
-const ANSWERS_SHOWN = 5;
-
 export function askTab(id, timeline, jump) {
   const answered = region(null, "Thinking… The first question also loads the models.");
 
   async function ask(question) {
     timeline.mark([]);
-    const answers = (await send("POST", `${videoPath(id)}/ask`, { question })).slice(
-      0,
-      ANSWERS_SHOWN,
-    );
+    const answers = await send("POST", `${videoPath(id)}/ask`, { question });
     if (!answers.length) return empty("No answer", "Ask about something that is shown or said.");
     timeline.mark([{ ...answers[0], text: answers[0].answer }]);
     const row = (answer, rank) => {
