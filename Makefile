@@ -25,6 +25,7 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/build_speed.py "$${NARRAVID_TEST_DATA:?name the folder of test data}"
+	$(BIN)/python benchmarks/feature_recall.py "$$NARRAVID_TEST_DATA/msrvtt"
 	$(BIN)/python benchmarks/subset_speed.py "$$NARRAVID_TEST_DATA"
 	$(BIN)/python benchmarks/embedding_speed.py
 	$(BIN)/python benchmarks/vqa_speed.py "$$NARRAVID_TEST_DATA"

@@ -15,6 +15,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import arithmetic
 import jiwer
 import numpy as np
 import psutil
@@ -33,6 +34,8 @@ from narravid.workers import available_cores
 
 DEFAULTS = narravid.Settings()
 DEMO = Path(__file__).parent.parent / "demo" / "videos"
+CAMERA = ("cooking_", "fitness_deadlifts", "fitness_rows")
+QUERIES = ["a barbell", "washing a cut", "an inhaler", "slicing an onion", "calling for help"]
 PLAIN_WORDS = jiwer.Compose(
     [
         jiwer.ToLowerCase(),
@@ -58,20 +61,31 @@ def run_measured(*arguments):
     return messages, peak
 
 
-def our_build(videos, corpus):
+def our_build(videos, corpus, *flags):
     """Seconds for the whole command and for each stage, and the peak memory."""
     started = time.perf_counter()
-    messages, peak = run_measured("build", videos, "-o", corpus)
+    messages, peak = run_measured("build", *videos, "-o", corpus, *flags)
     stages = re.findall(r"^(\w+): \S+ videos in ([\d.]+) s", messages, re.M)
     seconds = {name.lower(): float(value) for name, value in stages}
     return seconds | {"whole": time.perf_counter() - started}, peak
 
 
-def our_generation_seconds(prompts):
+def our_generation(prompts):
+    """Seconds, and the tokens that were read and written."""
     started = time.perf_counter()
     writer = TextToText(DEFAULTS.question_model, Hardware())
-    writer.generate(prompts, beams=DEFAULTS.question_beams, banned=EXAM_WORDS)
-    return time.perf_counter() - started
+    found = writer.generate(prompts, beams=DEFAULTS.question_beams, banned=EXAM_WORDS)
+    seconds = time.perf_counter() - started
+    texts = [prompts, [question for beams in found for question in beams]]
+    return seconds, [sum(len(writer.token_ids(text)) + 1 for text in side) for side in texts]
+
+
+def cold_search_seconds(corpus):
+    for query in QUERIES:
+        started = time.perf_counter()
+        command = [sys.executable, "-m", "narravid", "search", corpus, query]
+        subprocess.run(command, check=True, capture_output=True)
+        yield time.perf_counter() - started
 
 
 def our_transcript(recording, scratch):
@@ -96,6 +110,7 @@ def stock_task(corpus, recording):
             "path": str(video.path),
             "width": video.width,
             "height": video.height,
+            "is_camera": video.id.startswith(CAMERA),
             "needs_speech": video.words_from in ("speech", None)
             and probe(video.path, print).has_audio,
         }
@@ -117,7 +132,8 @@ def stock_build(task, scratch):
     script = Path(__file__).with_name("stock.py")
     subprocess.run([sys.executable, script, scratch / "task.json", scratch], check=True)
     results = json.loads((scratch / "results.json").read_text())
-    return results["seconds"] | {"whole": sum(results["seconds"].values())}, results["text"]
+    whole = sum(results["seconds"][stage] for stage in ("speech", "features", "questions"))
+    return results["seconds"] | {"whole": whole}, results["text"]
 
 
 def cosines(corpus, scratch):
@@ -129,16 +145,23 @@ def cosines(corpus, scratch):
 def main(data, scratch):
     (recording,) = (data / "speech").glob("*.mp3")
     narravid.build(DEMO, scratch / "warm-up", device="cpu", progress=False)  # converts the models
-    ours, peak = our_build(data / "narrated", scratch / "corpus")
+    ours, peak = our_build([data / "narrated"], scratch / "corpus")
+    searches = list(cold_search_seconds(scratch / "corpus"))
     with narravid.Corpus.open(scratch / "corpus") as corpus:
         task = stock_task(corpus, recording)
-        ours["generation"] = our_generation_seconds(task["prompts"])
+        camera = [video["path"] for video in task["videos"] if video["is_camera"]]
+        ours["camera"] = our_build(camera, scratch / "camera", "--skip", "speech,qa")[0]["features"]
+        ours["generation"], tokens = our_generation(task["prompts"])
+        products = arithmetic.products(corpus, task["videos"], *tokens)
         stock, stock_text = stock_build(task, scratch)
         agreement = list(cosines(corpus, scratch))
 
     print("| Work | Stock | narravid | Ratio |\n|---|---|---|---|")
     for title, theirs, own in [
         ("Features, decoding included", "features", "features"),
+        ("The same, against PyAV and OpenVINO", "openvino_features", "features"),
+        (f"Features of the {len(camera)} camera videos", "camera features", "camera"),
+        ("The same, against PyAV and OpenVINO", "camera openvino_features", "camera"),
         ("Speech", "speech", "speech"),
         (f"Question generation, {len(task['prompts'])} prompts", "questions", "generation"),
         ("The same, with choosing answers and checking questions", "questions", "questions"),
@@ -146,7 +169,9 @@ def main(data, scratch):
     ]:
         ratio = stock[theirs] / ours[own]
         print(f"| {title} | {stock[theirs]:.1f} s | {ours[own]:.1f} s | {ratio:.1f}× |")
-    print(f"\nCosine to fp32: mean {np.mean(agreement):.4f}, minimum {min(agreement):.4f}")
+    arithmetic.report(products, ours)
+    print(f"\nCold search: median {np.median(searches):.2f} s, at most {max(searches):.2f} s")
+    print(f"Cosine to fp32: mean {np.mean(agreement):.4f}, minimum {min(agreement):.4f}")
     truth = " ".join(cue.text for cue in read_subtitles(recording.with_suffix(".srt")))
     for name, text in [("stock", stock_text), ("narravid", our_transcript(recording, scratch))]:
         print(f"Word errors, {name}: {jiwer.wer(truth, text, PLAIN_WORDS, PLAIN_WORDS):.1%}")
