@@ -32,7 +32,7 @@ _BOOT = (
 _THREADS = "NARRAVID_THREADS"
 # Libraries alone take less than the first. Even the language identifier takes more.
 _BYTES_WITHOUT_A_MODEL = 120 * 2**20
-_MOST_BYTES_LEFT_BEHIND = 300 * 2**20
+_MOST_BYTES_LEFT_BEHIND = 350 * 2**20
 _SECONDS_TO_UNLOAD = 10
 
 

@@ -16,8 +16,12 @@ from narravid.settings import AUTO
 
 _SECONDS_TO_ANSWER = 5
 _HERE = ("127.0.0.1", "::1", "localhost")
-# No usage reports, and one try to connect in place of twenty.
-_SETTINGS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_gcs_server_port_wait_time_s": "1"}
+# No usage reports, and one short try to connect in place of twenty long ones.
+_SETTINGS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_gcs_server_port_wait_time_s": "1",
+    "RAY_py_gcs_connect_timeout_s": str(_SECONDS_TO_ANSWER),
+}
 # Whatever its name says, this keeps Ray from swapping loopback for the machine's outward address.
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
@@ -89,7 +93,7 @@ def _join(ray: ModuleType, address: str) -> None:
     try:
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except Exception as error:  # Ray has no one type for these
-        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        reason = str(error.__cause__ or error).partition(" Last connection error")[0].strip()
         raise NarravidError(f"cannot join the Ray cluster at {address}: {reason}") from error
     finally:
         # Ray takes this signal for itself, and never gives it back.
