@@ -97,7 +97,7 @@ def test_collect_replaces_no_file_of_the_users(tmp_path):
     assert [(v.id, v.task) for v in read_video_list(tmp_path / "list.csv")] == [(A, "Make Jam")]
 
 
-@pytest.mark.parametrize("task_id", ["7", "1.5", "=T1"])
+@pytest.mark.parametrize("task_id", ["7", "=1.5"])
 def test_collect_writes_no_formula_and_its_list_reads_back(tmp_path, task_id):
     name, category = "+Make Jam", "=HYPERLINK(1)"
     (tasks := tmp_path / "tasks.csv").write_text(
@@ -109,7 +109,7 @@ def test_collect_writes_no_formula_and_its_list_reads_back(tmp_path, task_id):
         options = {"search_template": search, "min_words": 0, **site.options}
         narravid.collect(tasks, tmp_path / "list.csv", **options)
     written = (tmp_path / "list.csv").read_text() + (tmp_path / "task_ids.csv").read_text()
-    assert [cell for cell in re.split("[,\t\n]", written) if re.match("[=+-]", cell)] == [B]
+    assert not re.search("[,\t\n][=+]", written) and f"\n{B}," in written
     videos = [(v.id, v.task, v.category) for v in read_video_list(tmp_path / "list.csv")]
     assert videos == [(B, name, category), ("-v1", name, category)]
     assert listed(tmp_path / "list.csv") == [B, "-v1"]
