@@ -36,7 +36,9 @@ class Columns(Sequence[R]):
         return self.varying[name] if name in self.varying else [self.shared[name]] * len(self)
 
     def take(self, places: Sequence[int]) -> "Columns[R]":
-        taken = {name: [values[n] for n in places] for name, values in self.varying.items()}
+        taken = {
+            name: list(map(values.__getitem__, places)) for name, values in self.varying.items()
+        }
         return Columns(self.kind, taken, **self.shared)
 
     def spelled(self, pattern: str) -> str:

@@ -41,25 +41,26 @@ def failed_checks(
 
 
 def exclusion(
-    source: Source, copies: Sequence[Source], duration: float | None, words: int, filters: Filters
+    overlaps: bool, views: int | None, duration: float | None, words: int, filters: Filters
 ) -> str | None:
     """Why a video is left out. HowTo100M keeps the boundary values, and so does this."""
-    if any(copy.overlaps for copy in copies):
+    if overlaps:
         return "benchmark_overlap"
-    if source.views is not None and source.views < filters.min_views:
+    if views is not None and views < filters.min_views:
         return "few_views"
     if words < filters.min_words:
         return "few_words"
     return "too_long" if 0 < filters.max_video_seconds < (duration or 0) else None
 
 
-def split_of(source: Source, copies: Sequence[Source], filters: Filters) -> str:
-    """A benchmark's own split, or else one that all `copies` share. The original comes first."""
-    if source.split:
-        return source.split
-    if stated := [split for split in SPLITS if any(copy.split == split for copy in copies)]:
-        return stated[0]
-    draw = int(digest(filters.split_seed, copies[0].id)[:12], 16) / 16**12
+def shared_split(copies: Sequence[Source], filters: Filters) -> str:
+    """The split of those copies that a benchmark gives none. The original comes first."""
+    stated = (split for split in SPLITS if any(copy.split == split for copy in copies))
+    return next(stated, None) or drawn_split(copies[0].id, filters)
+
+
+def drawn_split(video_id: str, filters: Filters) -> str:
+    draw = int(digest(filters.split_seed, video_id)[:12], 16) / 16**12
     if draw < filters.test_share:
         return "test"
     return "val" if draw >= 1 - filters.val_share else "train"

@@ -157,12 +157,13 @@ def arrow_type(annotation: Any) -> pa.DataType:
 def from_table(table: pa.Table | pa.RecordBatch, kind: type[R]) -> Iterator[tuple[str, R]]:
     """(video id, record) pairs. A field without a column takes its default, so records can grow."""
     for batch in table.to_batches() if isinstance(table, pa.Table) else [table]:
-        records = _records(batch.to_struct_array(), kind)
-        yield from zip(batch["video_id"].to_pylist(), records, strict=True)
+        yield from zip(batch["video_id"].to_pylist(), as_columns(batch, kind), strict=True)
 
 
-def _records(structs: pa.StructArray, kind: Any) -> Iterator[Any]:
-    return map(kind, *(_field_values(structs, field) for field in fields(kind)))
+def as_columns(rows: pa.RecordBatch | pa.StructArray, kind: type[R]) -> Columns[R]:
+    structs = rows.to_struct_array() if isinstance(rows, pa.RecordBatch) else rows
+    own = fields(kind)  # type: ignore[arg-type]
+    return Columns(kind, {field.name: _field_values(structs, field) for field in own})
 
 
 def _field_values(structs: pa.StructArray, field: Field[Any]) -> list[Any]:
@@ -194,8 +195,8 @@ def _values(column: pa.Array, annotation: Any) -> list[Any]:
     if origin is dict:
         pairs = list(zip(*(part.to_pylist() for part in column.flatten().flatten()), strict=True))
         return [dict(pairs[first:stop]) for first, stop in _bounds(column)]
-    if is_dataclass(annotation):
-        return list(_records(column, annotation))
+    if is_dataclass(annotation) and isinstance(annotation, type):
+        return list(as_columns(column, annotation))
     values: list[Any] = column.to_pylist()
     is_enum = origin is None and issubclass(annotation, StrEnum)
     return list(map(annotation, values)) if is_enum else values

@@ -13,9 +13,10 @@ from narravid.errors import Problem
 from narravid.ledger import Entry, judge
 from narravid.records import VideoStatus
 
-Judgement = tuple[VideoStatus, tuple[Problem, ...]]
+# A video's status, its problems, and those in one line.
+Judgement = tuple[VideoStatus, tuple[Problem, ...], str | None]
 
-# Reads as null, which is all that judging needs to know of a result.
+# Without their results, nearly all entries are equal to others.
 _JUDGED = ["video_id", "stage", "recipe", "failed", "problems"]
 
 
@@ -35,21 +36,26 @@ def ledger_of(
 def judgements(
     tables: Tables, recipes: Mapping[str, str], video_ids: Collection[str] | None
 ) -> dict[str, Judgement]:
-    """Each video's status and problems. Videos that fared alike are judged once."""
+    """Videos that fared alike are judged once."""
     known: dict[Entry, int] = {}
     parts = list(_numbered(tables, video_ids, known))
-    found: dict[str, Judgement] = defaultdict(lambda: judge({}, recipes))
+    found: dict[str, Judgement] = defaultdict(lambda: _judgement([], recipes))
     if not parts:
         return found
     by_video = pa.concat_tables(parts).group_by("id", use_threads=False).aggregate([("n", "list")])
     histories = pc.binary_join(by_video["n_list"], " ").to_pylist()
     entries = {str(number): entry for entry, number in known.items()}
     judged = {
-        history: judge({entries[n].stage: entries[n] for n in history.split()}, recipes)
+        history: _judgement([entries[number] for number in history.split()], recipes)
         for history in set(histories)
     }
     found.update(zip(by_video["id"].to_pylist(), map(judged.__getitem__, histories), strict=True))
     return found
+
+
+def _judgement(entries: list[Entry], recipes: Mapping[str, str]) -> Judgement:
+    status, problems = judge({entry.stage: entry for entry in entries}, recipes)
+    return status, problems, "; ".join(map(str, problems)) or None
 
 
 def _numbered(

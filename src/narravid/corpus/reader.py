@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from narravid import ledger
+from narravid.columnar import Columns
 from narravid.corpus import locks
 from narravid.corpus.annotations import Annotation, read_annotations
 from narravid.corpus.columns import from_table
@@ -82,6 +83,9 @@ class Corpus:
 
     def videos(self, video_ids: Collection[str] | None = None) -> list[Video]:
         """In order of id."""
+        return list(self.video_columns(video_ids))
+
+    def video_columns(self, video_ids: Collection[str] | None = None) -> Columns[Video]:
         return describe_videos(self.tables, self.manifest, self.filters, video_ids)
 
     def video_ids(self) -> list[str]:

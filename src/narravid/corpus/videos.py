@@ -3,66 +3,92 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from narravid import ledger
+from narravid.columnar import Columns
+from narravid.corpus.columns import as_columns
 from narravid.corpus.entries import judgements, ledger_of
 from narravid.corpus.manifest import Manifest
 from narravid.corpus.tables import SOURCES, Tables
-from narravid.filtering import exclusion, split_of
-from narravid.records import Copy, Media, Source, Stream, Video
+from narravid.filtering import drawn_split, exclusion, shared_split
+from narravid.records import Copy, Source, Stream, Video
 from narravid.settings import Filters
 
 
 def describe_videos(
     tables: Tables, manifest: Manifest, filters: Filters, video_ids: Collection[str] | None
-) -> list[Video]:
+) -> Columns[Video]:
+    """In order of id. Each list here has one value for each video."""
+    if not (batches := list(tables.batches(SOURCES, video_ids))):
+        return Columns.of(Video, [])
+    rows = pa.concat_batches(batches).sort_by("video_id")
+    stated = as_columns(rows, Source).column
+    ids = stated("id")
+
+    def stored(name: str, *columns: str) -> list[list[Any]]:
+        if not (found := list(tables.batches(name, video_ids, ["video_id", *columns]))):
+            return [[None] * len(ids) for _ in columns]
+        table = pa.Table.from_batches(found)
+        table = table.take(pc.index_in(rows["video_id"], table["video_id"]))
+        return [column.to_pylist() for column in table.columns[1:]]
+
     judged = judgements(tables, manifest.recipes, video_ids)
-    shapes = {id: media.shape for id, media in tables.records(ledger.MEDIA, Media, video_ids)}
-    narration = {
-        id: (language, origin)
-        for name in (ledger.SPEECH, ledger.SUBTITLES)
-        for batch in tables.batches(name, video_ids, ["video_id", "language", "origin"])
-        for id, language, origin in zip(*batch.to_pydict().values(), strict=True)
-    }
-    words = word_counts(tables, video_ids) if filters.min_words else Counter()
+    statuses, problems, causes = zip(*map(judged.__getitem__, ids), strict=True)
+    durations, widths, heights = (
+        [value or None for value in values]
+        for values in stored(ledger.MEDIA, "shape.duration", "shape.width", "shape.height")
+    )
+    narration = [stored(name, "language", "origin") for name in (ledger.SUBTITLES, ledger.SPEECH)]
+    languages, origins = (
+        [read or heard for read, heard in zip(*both, strict=True)]
+        for both in zip(*narration, strict=True)
+    )
+    words = word_counts(tables, video_ids) if filters.min_words else {}
     links = [link for stream in manifest.copy_streams for link in stored_links(tables, stream)]
-    copies = {source.id: group for group in copy_groups(tables, links) for source in group}
-
-    def describe(source: Source) -> Video:
-        status, problems = judged[source.id]
-        shape = shapes.get(source.id)
-        language, origin = narration.get(source.id, (None, None))
-        duration = (shape.duration or None) if shape else None
-        group = copies.get(source.id, [source])
-        return Video(
-            id=source.id,
-            path=Path(source.file.path) if source.file else None,
-            status=status,
-            cause="; ".join(map(str, problems)) or None,
-            problems=problems,
-            duration=duration,
-            width=(shape.width or None) if shape else None,
-            height=(shape.height or None) if shape else None,
-            language=language,
-            words_from=origin,
-            title=source.title,
-            views=source.views,
-            split=split_of(source, group, filters),
-            duplicate_of=group[0].id if group[0].id != source.id else None,
-            excluded=exclusion(source, group, duration, words[source.id], filters),
-            task=source.task,
-            category=source.category,
-            rank=source.rank,
-        )
-
-    return [describe(source) for _, source in sorted(tables.records(SOURCES, Source, video_ids))]
+    groups = copy_groups(tables, links)
+    originals = {copy.id: original.id for original, *copies in groups for copy in copies}
+    shared = {s.id: split for g in groups for split in [shared_split(g, filters)] for s in g}
+    tainted = {s.id for group in groups if any(copy.overlaps for copy in group) for s in group}
+    facts = zip(ids, stated("overlaps"), stated("views"), durations, strict=True)
+    return Columns(
+        Video,
+        {
+            **{name: stated(name) for name in ("id", "title", "views", "task", "category", "rank")},
+            "path": [file and Path(file.path) for file in stated("file")],
+            "status": statuses,
+            "cause": causes,
+            "problems": problems,
+            "duration": durations,
+            "width": widths,
+            "height": heights,
+            "language": languages,
+            "words_from": origins,
+            "split": [
+                split or shared.get(id) or drawn_split(id, filters)
+                for id, split in zip(ids, stated("split"), strict=True)
+            ],
+            "duplicate_of": list(map(originals.get, ids)),
+            "excluded": [
+                exclusion(
+                    bool(overlaps) or id in tainted, views, seconds, words.get(id, 0), filters
+                )
+                for id, overlaps, views, seconds in facts
+            ],
+        },
+    )
 
 
 def word_counts(tables: Tables, video_ids: Collection[str] | None) -> Counter[str]:
     counts: Counter[str] = Counter()
     for batch in tables.batches(ledger.CLIPS, video_ids, ["video_id", "text"]):
-        for row in batch.to_pylist():
-            counts[row["video_id"]] += len(row["text"].split())
+        # A clip's text has one space between two words.
+        spaces = pa.table({"id": batch["video_id"], "n": pc.count_substring(batch["text"], " ")})
+        sums = spaces.group_by("id").aggregate([("n", "sum"), ("n", "count")]).to_pylist()
+        counts.update({row["id"]: row["n_sum"] + row["n_count"] for row in sums})
     return counts
 
 

@@ -2,10 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress, count
 from typing import Any, get_args
 
+from narravid.columnar import Columns
 from narravid.corpus import Corpus
 from narravid.errors import Cause
 from narravid.ledger import QUESTIONS
@@ -48,41 +50,44 @@ class Status:
 def status(corpus: str | os.PathLike[str]) -> Status:
     """Count and measure a corpus's records, and list its failures with their causes."""
     with Corpus.open(corpus) as opened:
-        return status_of(opened, opened.videos())
+        return status_of(opened, opened.video_columns())
 
 
-def status_of(corpus: Corpus, videos: list[Video]) -> Status:
-    statuses = Counter(video.status for video in videos)
+def status_of(corpus: Corpus, videos: Sequence[Video]) -> Status:
+    videos = Columns.of(Video, videos)
+    statuses = Counter(videos.column("status"))
     clips = clip_statistics(corpus, len(videos))
     triplets = triplet_statistics(corpus, len(videos))
-    troubled = [video for video in videos if video.problems]
-    causes = [problem.cause for video in troubled for problem in video.problems]
+    troubled = list(videos.take(list(compress(count(), videos.column("problems")))))
+    causes = Counter(problem.cause for video in troubled for problem in video.problems)
     return Status(
         videos=len(videos),
         by_status={name: statuses[name] for name in get_args(VideoStatus)},
-        hours=sum(video.duration or 0 for video in videos) / 3600,
+        hours=sum(filter(None, videos.column("duration"))) / 3600,
         clips=clips.count,
         triplets=triplets.kept,
         questions=corpus.tables.count(QUESTIONS),
-        languages=_tally(video.language for video in videos),
-        splits=_tally(video.split for video in videos),
-        duplicates=sum(video.duplicate_of is not None for video in videos),
-        excluded=_tally(video.excluded for video in videos),
+        languages=_tally(videos.column("language")),
+        splits=_tally(videos.column("split")),
+        duplicates=sum(map(bool, videos.column("duplicate_of"))),
+        excluded=_tally(videos.column("excluded")),
         clip_statistics=clips,
         triplet_statistics=triplets,
         encoder=corpus.stream.encoder if corpus.has_features else None,
         settings=corpus.manifest.settings,
-        failures=[video for video in videos if video.status == "failed"],
+        failures=[video for video in troubled if video.status == "failed"],
         warnings=[v for v in troubled if v.status != "failed" and not _is_put_off(v)],
-        pending=[video for video in troubled if _is_put_off(video)],
-        not_downloaded=_tally(
-            cause for cause in causes if cause.is_pending or cause in _LOST_ON_SITE
-        ),
+        pending=list(filter(_is_put_off, troubled)),
+        not_downloaded={
+            cause: times
+            for cause, times in causes.most_common()
+            if cause.is_pending or cause in _LOST_ON_SITE
+        },
     )
 
 
 def _is_put_off(video: Video) -> bool:
-    return any(problem.cause.is_pending for problem in video.problems)
+    return video.status == "pending" and any(p.cause.is_pending for p in video.problems)
 
 
 def _tally(values: Iterable[str | None]) -> dict[str, int]:
