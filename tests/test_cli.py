@@ -193,3 +193,13 @@ def test_a_wrong_settings_file_is_refused(videos, tmp_path, text, message):
     (tmp_path / "settings.toml").write_text(text)
     with pytest.raises(narravid.UsageError, match=message):
         narravid.build(videos, tmp_path / "corpus", config=tmp_path / "settings.toml")
+
+
+def test_a_cause_that_many_videos_share_hides_no_other(call, tmp_path):
+    (videos := tmp_path / "videos").mkdir()
+    for number in range(60):
+        (videos / f"a{number}.mp4").touch()
+    (videos / "z.mp4").write_text("no video")
+    shown = call("build", videos, "-o", tmp_path / "corpus", *TEXT_ONLY).stdout
+    assert (shown.count("empty_file"), shown.count("not_media")) == (1, 1)
+    assert all(text in shown for text in ("and 57 more", "z.mp4", "--json lists all 61"))

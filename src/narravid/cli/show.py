@@ -1,6 +1,7 @@
 """Results on standard output, for people or as JSON."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from itertools import islice
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from narravid import Hit, Status, Video
 
 _VIDEOS_LISTED = 50
+_EXAMPLES_OF_A_CAUSE = 3
 
 
 def status(result: "Status", *, as_json: bool) -> None:
@@ -85,13 +87,20 @@ def count(items: Sequence[Any], verb: str, noun: str, *, as_json: bool) -> None:
 
 
 def troubles(title: str, causes: Mapping[str, str | None], colour: str = "yellow") -> None:
-    """Videos, each with what went wrong."""
+    """Videos, each with what went wrong. In a long list, a common cause hides no rare one."""
     if causes:
         results.print(f"\n{title}", style=colour)
-    for name, cause in islice(causes.items(), _VIDEOS_LISTED):
-        results.print(printable(f"  {name}\n    {cause}"))
-    if len(causes) > _VIDEOS_LISTED:
-        results.print(f"  and {len(causes) - _VIDEOS_LISTED:,} more; --json lists them all")
+    by_cause = defaultdict(list)
+    for name, cause in causes.items():
+        by_cause[cause].append(name)
+    most = _VIDEOS_LISTED if len(causes) <= _VIDEOS_LISTED else _EXAMPLES_OF_A_CAUSE
+    listed = list(islice(by_cause.items(), _VIDEOS_LISTED))
+    for cause, names in listed:
+        others = [f"and {len(names) - most:,} more"] if len(names) > most else []
+        lines = [*names[:most], *others, f"  {cause}"]
+        results.print(printable("\n".join(f"  {line}" for line in lines)))
+    if any(len(names) > most for _, names in listed) or len(listed) < len(by_cause):
+        results.print(f"  --json lists all {len(causes):,}")
 
 
 def _causes(videos: Sequence["Video"]) -> dict[str, str | None]:

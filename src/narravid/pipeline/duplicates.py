@@ -109,6 +109,8 @@ def _mark_overlap(folder: Path, benchmark: Path) -> list[list[str]]:
             writer.put_source(replace(source, overlaps=marks))
         writer.commit()
         writer.tidy()
+        if matches:
+            log.info("Marked %d videos, which export and training now leave out", len(matches))
         return [[_name(writer.sources[id]), *matches[id]] for id in sorted(matches)]
 
 
