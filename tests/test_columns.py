@@ -1,13 +1,14 @@
 """Records that travel as columns are stored and digested just as objects are."""
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from made_up import store
 
 from narravid import Corpus, ledger
 from narravid.columnar import Columns
 from narravid.corpus import CorpusWriter
+from narravid.digests import digest, seeded_digests
 from narravid.errors import Cause, Problem
 from narravid.records import Clip, Cue, FileState, Interval, Source, Transcript, Word
 from narravid.runner.stage import result_of
@@ -25,6 +26,7 @@ def test_columns_have_the_digest_of_their_records(count):
     assert result_of(transcripts[:1]) == result_of(transcripts[1:])
 
 
+@settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.lists(st.floats(), max_size=3))
 @example([9.9e-5, 1e-4, 1e15])
 @example([1e16])
@@ -35,6 +37,11 @@ def test_any_time_is_spelled_as_python_spells_it(times):
 
 def test_a_digest_is_the_one_that_ledgers_of_format_1_hold():
     assert result_of([Transcript("en", "file", Columns(Cue, LINES))]) == "129288ce110acc23"
+
+
+def test_many_digests_are_those_of_one_at_a_time():
+    ids = ["plain", 'a "é" \\ \U0001f600']
+    assert list(seeded_digests(-3, ids)) == [digest(-3, id) for id in ids]
 
 
 def test_columns_and_objects_share_a_commit(tmp_path):

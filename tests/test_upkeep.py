@@ -1,4 +1,4 @@
-"""Indexes and sums that grow piece by piece say what a scan would, and old pieces are left alone."""
+"""Indexes and sums that grow piece by piece say what a scan would, and leave old pieces alone."""
 
 import json
 

@@ -1,10 +1,10 @@
 """Thresholds and splits. They are applied as records are read, so changing one costs nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from narravid.digests import digest
+from narravid.digests import seeded_digests
 from narravid.records import Sighting, Source, Triplet
 from narravid.settings import Filters
 
@@ -53,14 +53,14 @@ def exclusion(
     return "too_long" if 0 < filters.max_video_seconds < (duration or 0) else None
 
 
-def shared_split(copies: Sequence[Source], filters: Filters) -> str:
-    """The split of those copies that a benchmark gives none. The original comes first."""
-    stated = (split for split in SPLITS if any(copy.split == split for copy in copies))
-    return next(stated, None) or drawn_split(copies[0].id, filters)
+def guarded_split(copies: Sequence[Source]) -> str | None:
+    """The most guarded of the splits that benchmarks give these copies."""
+    return next((split for split in SPLITS if any(copy.split == split for copy in copies)), None)
 
 
-def drawn_split(video_id: str, filters: Filters) -> str:
-    draw = int(digest(filters.split_seed, video_id)[:12], 16) / 16**12
-    if draw < filters.test_share:
-        return "test"
-    return "val" if draw >= 1 - filters.val_share else "train"
+def drawn_splits(video_ids: Iterable[str], filters: Filters) -> Iterator[str]:
+    for name in seeded_digests(filters.split_seed, video_ids):
+        if (draw := int(name[:12], 16) / 16**12) < filters.test_share:
+            yield "test"
+        else:
+            yield "val" if draw >= 1 - filters.val_share else "train"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +14,16 @@ from narravid.errors import Problem
 from narravid.ledger import Entry, judge
 from narravid.records import VideoStatus
 
-# A video's status, its problems, and those in one line.
-Judgement = tuple[VideoStatus, tuple[Problem, ...], str | None]
-
 # Without their results, nearly all entries are equal to others.
 _JUDGED = ["video_id", "stage", "recipe", "failed", "problems"]
+
+
+class Judgement(NamedTuple):
+    """The fields of a `Video` that the ledger settles."""
+
+    status: VideoStatus
+    problems: tuple[Problem, ...]
+    cause: str | None
 
 
 def ledger_of(
@@ -55,7 +61,7 @@ def judgements(
 
 def _judgement(entries: list[Entry], recipes: Mapping[str, str]) -> Judgement:
     status, problems = judge({entry.stage: entry for entry in entries}, recipes)
-    return status, problems, "; ".join(map(str, problems)) or None
+    return Judgement(status, problems, "; ".join(map(str, problems)) or None)
 
 
 def _numbered(

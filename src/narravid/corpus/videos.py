@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,10 @@ import pyarrow.compute as pc
 from narravid import ledger
 from narravid.columnar import Columns
 from narravid.corpus.columns import as_columns
-from narravid.corpus.entries import judgements, ledger_of
+from narravid.corpus.entries import Judgement, judgements, ledger_of
 from narravid.corpus.manifest import Manifest
 from narravid.corpus.tables import SOURCES, Tables
-from narravid.filtering import drawn_split, exclusion, shared_split
+from narravid.filtering import drawn_splits, exclusion, guarded_split
 from narravid.records import Copy, Source, Stream, Video
 from narravid.settings import Filters
 
@@ -36,8 +37,7 @@ def describe_videos(
         table = table.take(pc.index_in(rows["video_id"], table["video_id"]))
         return [column.to_pylist() for column in table.columns[1:]]
 
-    judged = judgements(tables, manifest.recipes, video_ids)
-    statuses, problems, causes = zip(*map(judged.__getitem__, ids), strict=True)
+    judged = list(map(judgements(tables, manifest.recipes, video_ids).__getitem__, ids))
     durations, widths, heights = (
         [value or None for value in values]
         for values in stored(ledger.MEDIA, "shape.duration", "shape.width", "shape.height")
@@ -51,7 +51,9 @@ def describe_videos(
     links = [link for stream in manifest.copy_streams for link in stored_links(tables, stream)]
     groups = copy_groups(tables, links)
     originals = {copy.id: original.id for original, *copies in groups for copy in copies}
-    shared = {s.id: split for g in groups for split in [shared_split(g, filters)] for s in g}
+    guarded = {s.id: split for g in groups for split in [guarded_split(g)] for s in g}
+    # Copies share their original's draw.
+    draws = drawn_splits(map(originals.get, ids, ids), filters)
     tainted = {s.id for group in groups if any(copy.overlaps for copy in group) for s in group}
     facts = zip(ids, stated("overlaps"), stated("views"), durations, strict=True)
     return Columns(
@@ -59,17 +61,15 @@ def describe_videos(
         {
             **{name: stated(name) for name in ("id", "title", "views", "task", "category", "rank")},
             "path": [file and Path(file.path) for file in stated("file")],
-            "status": statuses,
-            "cause": causes,
-            "problems": problems,
+            **{name: list(map(attrgetter(name), judged)) for name in Judgement._fields},
             "duration": durations,
             "width": widths,
             "height": heights,
             "language": languages,
             "words_from": origins,
             "split": [
-                split or shared.get(id) or drawn_split(id, filters)
-                for id, split in zip(ids, stated("split"), strict=True)
+                split or guarded.get(id) or drawn
+                for id, split, drawn in zip(ids, stated("split"), draws, strict=True)
             ],
             "duplicate_of": list(map(originals.get, ids)),
             "excluded": [
