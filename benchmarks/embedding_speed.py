@@ -1,36 +1,41 @@
 """Time the paper's training, 4096 wide with 32 videos of 64 pairs, beside a plain implementation.
 
-    python benchmarks/embedding_speed.py [STEPS]
+    python benchmarks/embedding_speed.py [--device cuda] [--steps N] [--check]
 
-The data is made up, in HowTo100M's shape. Both sides start from the same weights, draw the same
-pairs and read them from the disk, so their losses must agree. Nothing else should run meanwhile.
+The data is made up, in HowTo100M's shape. Both sides start from the same weights and draw the same
+pairs, so their losses must agree. The default heads are timed too, with the texts' vectors in the
+cache. `--check` compares one batch's gradients with the CPU's. Nothing else should run meanwhile.
 """
 
+import argparse
 import json
-import sys
 import tempfile
-import time
 from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn.functional import relu
+from training_tools import check_against_cpu, new_trainer, timed, without_text_encoder
 
 import narravid
 from narravid.models.words import content_words
 from narravid.training.embedding import EmbeddingCourse
-from narravid.training.loop import Trainer
-from narravid.training.schedule import Schedule
+from narravid.training.pair_batches import pairing_weights
+from narravid.training.pairs import pairs_of
 from narravid.training.settings import EMBEDDING_PRESETS, EmbeddingSettings, TrainingOptions
 from narravid.vectors import unit
 
-LINES, SECONDS, VOCABULARY = 110, 390, 20_000
+VIDEOS, LINES, SECONDS, VOCABULARY = 220, 110, 390, 20_000
 RATES = {"resnet152": 1.0, "resnext101": 1.5}
+PLAIN_STEPS = 6
 
 
-def make_corpus(scratch, videos):
+def make_corpus(scratch):
     """A line has about four words, by Zipf's law, and its rows lean towards their vectors."""
     random = np.random.default_rng(0)
     vectors = random.normal(0, 0.15, (VOCABULARY, 300)).astype(np.float32)
@@ -39,7 +44,7 @@ def make_corpus(scratch, videos):
     odds = 1 / np.arange(10, VOCABULARY + 10)
     looks = random.normal(0, 1, (300, 2048)).astype(np.float32)
     captions = {}
-    for video in range(videos):
+    for video in range(VIDEOS):
         starts = np.sort(random.uniform(0, SECONDS - 8, LINES)).round(2)
         said = [
             random.choice(VOCABULARY, n, p=odds / odds.sum()) for n in random.integers(1, 8, LINES)
@@ -62,6 +67,14 @@ def make_corpus(scratch, videos):
         narravid.import_(
             corpus, "features", scratch / stream, encoder=stream, rate=rate, progress=False
         )
+    (scratch / "frames").mkdir()
+    for video in captions:
+        rows = np.load(scratch / "resnet152" / f"{video}.npy")[:, :768]
+        np.save(scratch / "frames" / video, unit(rows).astype(np.float16))
+    encoder = narravid.Settings().encoder
+    narravid.import_(
+        corpus, "features", scratch / "frames", encoder=encoder, rate=1, progress=False
+    )
     return corpus, {f"w{number}": vector for number, vector in enumerate(vectors)}
 
 
@@ -94,15 +107,22 @@ def plain_batch(drawn, scratch, vectors):
     return words, words.any(dim=-1, keepdim=True), torch.from_numpy(np.stack(clips))
 
 
-def plain_steps(network, course, schedule, scratch, vectors):
+def our_draws(corpus, trainer, settings, count):
+    """Each step's pairs, and the weights of its negatives."""
+    for step in range(count):
+        ids, drawn = trainer.schedule.videos(step), []
+        pairs = pairs_of(corpus, ids, settings, dict.fromkeys(ids))
+        for number, id in enumerate(ids):
+            order = trainer.schedule.random(step, number).permutation(len(pairs[id]))
+            own = sorted(pairs[id])
+            drawn += [(id, own[n]) for n in sorted(order[: settings.pairs_per_video])]
+        yield drawn, pairing_weights(trainer.loader.share(step, ids).facts, settings)
+
+
+def plain_steps(network, batches, schedule):
     optimiser = torch.optim.Adam(network.parameters())
-    for step in range(schedule.steps):
-        ids = schedule.videos(step)
-        # Our own batch gives the draw and the weights, and its time is not counted.
-        weights = course.batch(ids, schedule.random(step, purpose=1)).weights
-        drawn = course.draw(ids, schedule.random(step, purpose=1))
-        started = time.perf_counter()
-        scores = network(*plain_batch([(v.video_id, pair) for v, pair in drawn], scratch, vectors))
+    for step, (inputs, weights) in enumerate(batches):
+        scores = network(*(tensor.to(weights.device) for tensor in inputs))
         own = scores.diagonal()
         hinges = relu(0.1 + scores - own[:, None]) + relu(0.1 + scores - own[None, :])
         loss = (weights * hinges).mean()
@@ -110,35 +130,68 @@ def plain_steps(network, course, schedule, scratch, vectors):
         loss.backward()
         optimiser.param_groups[0]["lr"] = schedule.rate(step)
         optimiser.step()
-        yield loss.item(), time.perf_counter() - started
+        yield loss.item()
 
 
-def our_steps(course, settings):
-    trainer = Trainer(course, settings, TrainingOptions(device="cpu"))
-    started = time.perf_counter()
-    for step, batch in enumerate(trainer.batches(range(settings.steps))):
-        yield trainer.step(step, batch), time.perf_counter() - started
-        started = time.perf_counter()
+def report(name, settings, seconds):
+    pairs = settings.videos_per_batch * settings.pairs_per_video
+    print(f"| {name} | {1000 * seconds:,.1f} | {pairs / seconds:,.0f} |", flush=True)
 
 
-def main(steps, scratch):
-    corpus, vectors = make_corpus(scratch, videos=220)
-    values = {"word_vectors": str(scratch / "words.bin"), "steps": steps, "split": "all"}
-    settings = EmbeddingSettings(**EMBEDDING_PRESETS["paper"] | values)
-    with narravid.Corpus.open(corpus) as opened:
-        course = EmbeddingCourse(opened, settings, None)
-        plain = Plain(course.network)
-        ours = np.array(list(our_steps(course, settings)))
-        schedule = Schedule(settings, course.video_ids)
-        theirs = np.array(list(plain_steps(plain, course, schedule, scratch, vectors)))
-    # The first step also sets up the optimiser.
-    own, other = (2048 / side[1:, 1].mean() for side in (ours, theirs))
-    print("| Work | Plain | narravid | Ratio |\n|---|---|---|---|")
-    print(f"| Joint embedding, pairs a second | {other:,.0f} | {own:,.0f} | {own / other:.1f}× |\n")
-    for name, side in {"plain": theirs, "narravid": ours}.items():
-        print(f"Losses, {name}:", *(f"{loss:.4f}" for loss in side[:, 0]))
+def time_ours(name, corpus, settings, options, steps):
+    """Returns the first losses. A GPU first goes through the videos, and so has them in memory."""
+    warm_up = 1 if options.device == "cpu" else steps
+    _, trainer = new_trainer(partial(EmbeddingCourse, corpus, settings, None), settings, options)
+    taken = trainer.steps(range(settings.steps))
+    seconds, losses = timed(taken, steps, warm_up=warm_up)
+    taken.close()
+    report(name, settings, seconds)
+    return [loss.item() for loss in losses[:PLAIN_STEPS]]
+
+
+def time_plain(corpus, settings, options, scratch, vectors):
+    make = partial(EmbeddingCourse, corpus, settings, None)
+    course, trainer = new_trainer(make, settings, options)
+    draws = list(our_draws(corpus, trainer, settings, PLAIN_STEPS))
+    batches = ((plain_batch(drawn, scratch, vectors), weights) for drawn, weights in draws)
+    steps = plain_steps(Plain(course.network), batches, trainer.schedule)
+    seconds, losses = timed(steps, PLAIN_STEPS - 1)
+    report("Plain fp32, from the disk", settings, seconds)
+    if options.device != "cpu":
+        inputs = [own.to(options.device) for own in plain_batch(draws[0][0], scratch, vectors)]
+        batches = repeat((inputs, draws[0][1]))
+        seconds, _ = timed(plain_steps(Plain(course.network), batches, trainer.schedule), 20)
+        report("Plain fp32, one batch that is on the device", settings, seconds)
+    return losses
+
+
+def main(scratch, device, steps, check):
+    folder, vectors = make_corpus(scratch)
+    without_text_encoder(scratch)
+    shared = {"steps": 10**6, "split": "all"}
+    words = {"word_vectors": str(scratch / "words.bin")}
+    paper = EmbeddingSettings(**EMBEDDING_PRESETS["paper"] | shared | words)
+    heads = EmbeddingSettings(**shared, pairs="all")
+    options = TrainingOptions(device=device, cache_gb=1)
+    from_disk, few = replace(options, cache_gb=0), min(steps, 20)
+    with narravid.Corpus.open(folder) as corpus:
+        print("| Training | ms a step | Pairs a second |\n|---|---|---|")
+        plain = time_plain(corpus, paper, options, scratch, vectors)
+        ours = time_ours("The paper's, from the disk", corpus, paper, from_disk, few)
+        if device != "cpu":
+            time_ours("The paper's, from memory", corpus, paper, options, steps)
+        time_ours("Heads, from the disk", corpus, heads, from_disk, few)
+        time_ours("Heads, from memory", corpus, heads, options, steps)
+        for name, losses in {"plain": plain, "narravid": ours}.items():
+            print(f"Losses, {name}:", *(f"{loss:.4f}" for loss in losses))
+        for settings in (paper, heads) if check else ():
+            check_against_cpu(partial(EmbeddingCourse, corpus, settings, None), settings, options)
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--steps", type=int, default=PLAIN_STEPS - 1, help="A GPU needs hundreds.")
+    parser.add_argument("--check", action="store_true")
     with tempfile.TemporaryDirectory() as folder:
-        main(int(sys.argv[1]) if sys.argv[1:] else 6, Path(folder))
+        main(Path(folder), **vars(parser.parse_args()))

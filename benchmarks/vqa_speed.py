@@ -1,40 +1,40 @@
 """Time a training step of Just Ask's VQA-T beside a plain one in fp32, padded to fixed lengths.
 
-    python benchmarks/vqa_speed.py DATA [QUESTIONS]
+    python benchmarks/vqa_speed.py DATA [--questions N] [--device cuda] [--steps N] [--check]
 
 DATA holds `msvd_qa/train_qa.json` for the texts, and `msrvtt/siglip2/` for the rows. Both ways
-start from the same weights, and learn from the same batch. Nothing else should run meanwhile.
+start from the same weights. The plain one has its batch at hand, and ours reads each from a corpus.
+`--check` compares one batch's gradients with the CPU's. Nothing else should run meanwhile.
 """
 
+import argparse
 import json
+import pickle
 import sys
-import time
+import tempfile
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import torch
 import transformers
 from torch import nn
 from torch.nn.functional import cross_entropy, gelu
+from training_tools import check_against_cpu, new_trainer, timed
 
+import narravid
 from narravid.configuration import checked
-from narravid.models.saved import Features
-from narravid.models.vqa.design import ANSWER_TOKENS, Design, Sizes
-from narravid.models.vqa.loading import Blueprint
-from narravid.models.vqa.text import describe_text_model
-from narravid.query.answering.trained import TrainedAnswerer
-from narravid.records import Stream
-from narravid.training.loop import Trainer
+from narravid.models.vqa.design import ANSWER_TOKENS
+from narravid.settings import DISTILBERT
 from narravid.training.settings import TrainingOptions
-from narravid.training.vqa_batches import Batch, batch_loss, contrastive_columns, with_masks
+from narravid.training.team import Team
+from narravid.training.vqa import vqa_course
 from narravid.training.vqa_settings import VQA_PRESETS, VqaSettings
 
-SETTINGS = checked(VqaSettings, VQA_PRESETS["paper"])
+PAPER = checked(VqaSettings, VQA_PRESETS["paper"])
 SLOTS = 20
-STEPS = 2
 
 
 class Unchanged(nn.Module):
@@ -52,6 +52,7 @@ class Plain(nn.Module):
         self.mmt = distilbert(ours.design.fusion, {})
         self.mmt.embeddings = Unchanged()
         self.mmt.transformer.load_state_dict(ours.fusion.mmt.state_dict())
+        self.dropout = nn.Dropout(ours.design.dropout)
         self.linear_text = deepcopy(ours.linear_text)
         self.parts = nn.ModuleDict(
             {name: deepcopy(part) for name, part in ours.fusion.named_children() if name != "mmt"}
@@ -64,13 +65,13 @@ class Plain(nn.Module):
         tokens = torch.cat([words, parts.norm_video(gelu(parts.linear_video(rows)))], dim=1)
         modalities = position.modality_embedding.weight.repeat_interleave(SLOTS, dim=0)
         tokens = tokens + position.position_embeddings.weight + modalities
-        tokens = position.dropout(position.LayerNorm(tokens))
+        tokens = self.dropout(position.LayerNorm(tokens))
         mask = torch.cat([word_mask, row_mask], dim=1)
         return self.mmt(inputs_embeds=tokens, attention_mask=mask).last_hidden_state
 
     def forward(self, ids, masked_ids, labels, rows, row_mask, answer_ids, targets):
         parts = self.parts
-        questions = parts.vqproj(self.fused(ids, ids > 0, rows, row_mask)[:, 0])
+        questions = parts.vqproj(self.dropout(self.fused(ids, ids > 0, rows, row_mask)[:, 0]))
         answers = self.linear_text(self.answers(answer_ids, answer_ids > 0).last_hidden_state[:, 0])
         states = self.fused(masked_ids, ids > 0, rows, row_mask)[:, :SLOTS]
         words = parts.vocab_projector(parts.vocab_norm(gelu(parts.vocab_transform(states))))
@@ -96,78 +97,91 @@ def padded(sequences, length):
     return torch.from_numpy(result)
 
 
-def batches(data, count, answerer):
-    """The same questions, masks and answers in our form and in the plain one."""
-    random, speller = np.random.default_rng(0), answerer.network.speller
-    asked = random.choice(json.loads((data / "msvd_qa" / "train_qa.json").read_text()), count)
-    files = sorted((data / "msrvtt" / "siglip2").glob("*.npy"))[:count]
-    prompts = answerer.prompts([own["question"] for own in asked], list(map(np.load, files)))
-    columns = contrastive_columns([own["answer"] for own in asked], speller, merges=True)
-    masked, hidden = [], []
-    masked_ids, labels = (
-        padded([p.tokens for p in prompts], SLOTS),
-        torch.full((count, SLOTS), -100),
-    )
-    for row, prompt in enumerate(prompts):
-        copies, words = with_masks([prompt], speller, SETTINGS.mask_probability, random)
-        masked, hidden = masked + copies, hidden + words
-        for copy in copies:
-            masked_ids[row, : len(copy.tokens)] = torch.tensor(copy.tokens)
-            labels[row, copy.places] = torch.tensor(words)
-    rows = padded([prompt.rows for prompt in prompts], SLOTS)
-    return Batch(prompts, columns, masked, hidden), (
-        padded([prompt.tokens for prompt in prompts], SLOTS),
-        masked_ids,
-        labels,
-        rows,
-        rows.any(dim=-1),
-        padded(speller.spell(columns.answers, ANSWER_TOKENS), ANSWER_TOKENS),
-        columns.targets.argmax(dim=1),
-    )
+def make_corpus(data, scratch, videos):
+    """A video is a run of real clips, with a real question about each."""
+    random, triplets = np.random.default_rng(0), {}
+    questions = json.loads((data / "msvd_qa" / "train_qa.json").read_text())
+    clips = list(map(np.load, sorted((data / "msrvtt" / "siglip2").glob("*.npy"))))
+    (scratch / "rows").mkdir()
+    for id in (f"video{number:06}" for number in range(videos)):
+        shown = [clips[n] for n in random.choice(len(clips), PAPER.pairs_per_video)]
+        asked = [questions[n] for n in random.choice(len(questions), len(shown))]
+        cuts = np.cumsum([0.0, *map(len, shown)])
+        triplets[id] = {"start": cuts[:-1].tolist(), "end": (cuts[1:] - 0.5).tolist()}
+        triplets[id] |= {key: [own[key] for own in asked] for key in ("question", "answer")}
+        np.save(scratch / "rows" / id, np.concatenate(shown))
+    (scratch / "howtovqa.pkl").write_bytes(pickle.dumps(triplets))
+    corpus = scratch / "corpus"
+    narravid.import_(corpus, "howtovqa", scratch / "howtovqa.pkl", progress=False)
+    narravid.import_(corpus, "features", scratch / "rows", encoder="rows", rate=1, progress=False)
+    return corpus
 
 
-def timed(step):
-    """Seconds of the processor and of the clock for a step, after one to warm up."""
-    step()
-    before = np.array([time.process_time(), time.perf_counter()])
-    for _ in range(STEPS):
-        step()
-    return (np.array([time.process_time(), time.perf_counter()]) - before) / STEPS
+def plain_batch(share, speller):
+    """The same questions, masks and answers."""
+    ids = padded([prompt.tokens for prompt in share.prompts], SLOTS)
+    masked_ids, labels = ids.clone(), torch.full_like(ids, -100)
+    row_of = {id(prompt.rows): row for row, prompt in enumerate(share.prompts)}
+    for copy, words in share.masked:
+        masked_ids[row_of[id(copy.rows)], : len(copy.tokens)] = torch.tensor(copy.tokens)
+        labels[row_of[id(copy.rows)], copy.places] = torch.tensor(words)
+    rows = padded([prompt.rows for prompt in share.prompts], SLOTS)
+    answers = padded(speller.spell(share.answers, ANSWER_TOKENS), ANSWER_TOKENS)
+    targets = torch.from_numpy(share.columns.targets)
+    return ids, masked_ids, labels, rows, rows.any(dim=-1), answers, targets
 
 
-def main(data, count=64):
-    torch.manual_seed(0)
-    text = describe_text_model(SETTINGS.text_model, is_frozen=False)
-    blueprint = Blueprint([Features("rows", "", 768)], Design(text, Sizes(512, 2048, 2, 8)))
-    answerer = TrainedAnswerer([Stream("rows", "")], blueprint)
-    network, plain = answerer.network, Plain(answerer.network).eval()
-    batch, tensors = batches(Path(data), int(count), answerer)
-    words, rows = np.mean([(len(p.tokens), len(p.rows)) for p in batch.prompts], axis=0)
-    print(f"{count} questions of {words:.1f} tokens and {rows:.1f} rows")
-
-    with torch.no_grad():
-        expected, found = plain(*tensors).item(), batch_loss(network, batch).item()
-        with torch.autocast("cpu", torch.bfloat16):
-            rounded = batch_loss(network, batch).item()
-    print(f"Loss without dropout: plain {expected:.4f}, ours {found:.4f}, in bf16 {rounded:.4f}")
-    if abs(found - expected) > 1e-3:
-        sys.exit("The losses differ")
-
-    optimiser = torch.optim.Adam(plain.parameters(), SETTINGS.learning_rate)
-
-    def plain_step():
+def plain_steps(plain, tensors):
+    optimiser = torch.optim.Adam(plain.parameters(), PAPER.learning_rate)
+    while True:
         optimiser.zero_grad()
         plain.train()(*tensors).backward()
-        nn.utils.clip_grad_norm_(plain.parameters(), SETTINGS.max_gradient_norm)
-        optimiser.step()
+        nn.utils.clip_grad_norm_(plain.parameters(), PAPER.max_gradient_norm)
+        yield optimiser.step()
 
-    loss = partial(batch_loss, network)
-    course = SimpleNamespace(network=network, video_ids=["video"], metric="", loss=loss)
-    trainer = Trainer(course, SETTINGS, TrainingOptions(device="cpu"))
-    slow, fast = timed(plain_step), timed(partial(trainer.step, 0, batch))
-    for name, theirs, ours in zip(("Processor", "Clock"), slow, fast, strict=True):
-        print(f"{name}: plain {theirs:.2f} s, ours {ours:.2f} s, {theirs / ours:.1f} times as fast")
+
+def time_plain(corpus, settings, options, steps):
+    course, trainer = new_trainer(partial(vqa_course, corpus, settings, None), settings, options)
+    share = trainer.loader.share(0, trainer.schedule.videos(0))
+    share = course.confer(share, Team(course.network.device), trainer.schedule.random(0))
+    words, rows = np.mean([(len(p.tokens), len(p.rows)) for p in share.prompts], axis=0)
+    print(f"{len(share.prompts)} questions of {words:.1f} tokens and {rows:.1f} rows")
+    plain = Plain(course.network).to(options.device).eval()
+    tensors = [own.to(options.device) for own in plain_batch(share, course.network.speller)]
+    with torch.no_grad():
+        expected, found = plain(*tensors), course.loss(share, course.embed(share, 1), 1)
+    print(f"Loss without dropout: plain {expected:.4f}, ours {found:.4f}")
+    if abs(found - expected) > 1e-3:
+        sys.exit("The losses differ")
+    return timed(plain_steps(plain, tensors), min(steps, 3))[0]
+
+
+def time_ours(corpus, settings, options, steps):
+    _, trainer = new_trainer(partial(vqa_course, corpus, settings, None), settings, options)
+    return timed(trainer.steps(range(settings.steps)), steps, warm_up=1 + steps // 4)[0]
+
+
+def main(scratch, data, questions, device, steps, check, text_model):
+    videos = max(1, questions // PAPER.pairs_per_video)
+    shared = {"text_model": text_model, "steps": 10**6, "split": "all"}
+    paper, default = replace(PAPER, videos_per_batch=videos, **shared), VqaSettings(**shared)
+    options = TrainingOptions(device=device, cache_gb=0)
+    with narravid.Corpus.open(make_corpus(data, scratch, 2 * videos + 40)) as corpus:
+        slow, fast = (run(corpus, paper, options, steps) for run in (time_plain, time_ours))
+        print(f"A step: plain {slow:.3f} s, ours {fast:.3f} s, {slow / fast:.1f} times as fast")
+        seconds = time_ours(corpus, default, options, steps)
+        print(f"A step of the default network, on 256 questions: {seconds:.3f} s")
+        for settings in (replace(paper, videos_per_batch=16), default) if check else ():
+            check_against_cpu(partial(vqa_course, corpus, settings, None), settings, options)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--questions", type=int, default=64, help="The paper's batch has 4096.")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--steps", type=int, default=2)
+    parser.add_argument("--check", action="store_true")
+    parser.add_argument("--text-model", default=DISTILBERT)
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder), **vars(parser.parse_args()))

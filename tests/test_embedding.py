@@ -157,7 +157,10 @@ def test_untrained_heads_score_as_the_encoder_does_in_training_too(world, tmp_pa
         encoder, heads = open_space(opened, None), open_space(opened, tmp_path)
     queries = encoder.embed_texts(texts)
     searched = [encoder.scores(e, queries) for e in encoder.embed_excerpts(excerpts)]
-    assert heads.network(texts, excerpts).T.detach().numpy() == approx(np.array(searched), abs=1e-3)
+    network = heads.network
+    clips = network.on_device(network.pack_excerpts(network.condense_excerpts(excerpts)))
+    trained = network(network.embed_texts(texts), network.video_side(clips))
+    assert trained.T.detach().numpy() == approx(np.array(searched), abs=1e-3)
 
 
 def test_heads_learn_and_the_gain_is_paired(world, tmp_path, capsys):

@@ -17,7 +17,7 @@ from narravid.evaluation.pools import Pool
 from narravid.evaluation.ranks import caption_ranks, recall_at, span_ranks, within_video
 from narravid.models.embedding import losses
 from narravid.models.embedding.loading import read_blueprint
-from narravid.models.embedding.networks import max_pooled
+from narravid.models.embedding.pooled_words import maxima, unit_streams
 from narravid.models.words import STOP_WORDS, TextRules, content_words, split_words
 from narravid.query.ordering import best_seconds, best_spans
 from narravid.records import Clip
@@ -118,7 +118,14 @@ def test_feature_pooling():
         tuple(rows[rows_touched(*span, rate=r, row_count=len(rows))] for r, rows in streams.items())
         for span in case["spans"][:-1]
     ]
-    assert max_pooled(excerpts).numpy() == close(case["pooled"][:-1])
+    widths = [rows.shape[1] for rows in streams.values()]
+    pooled = unit_streams(torch.from_numpy(maxima(excerpts)), widths)
+    assert pooled.numpy() == close(case["pooled"][:-1])
+
+
+def test_the_maximum_of_rows_may_be_negative():
+    rows = np.random.default_rng(0).normal(size=(2, 3, 50)).astype(np.float16)
+    assert (maxima([(own,) for own in rows]) == rows.max(axis=1)).all()
 
 
 def test_words():

@@ -14,6 +14,7 @@ from pytest import approx
 from narravid.errors import ModelError
 from narravid.evaluation import answers
 from narravid.models.checkpoints import Checkpoint
+from narravid.models.pieces import NO_ROWS
 from narravid.models.vqa import loading, losses
 from narravid.models.vqa.design import Design, Sizes, TextDesign
 from narravid.models.vqa.fusion import Fusion
@@ -23,7 +24,12 @@ from narravid.models.vqa.tokens import speller, with_answer
 from narravid.query.answering.rows import spread
 from narravid.query.answering.vocabulary import vocabulary_of
 from narravid.records import Triplet
-from narravid.training.vqa_batches import benchmark_columns, contrastive_columns, with_swaps
+from narravid.training.vqa_batches import (
+    batch_loss,
+    benchmark_columns,
+    contrastive_columns,
+    with_swaps,
+)
 
 GOLDEN = json.loads((Path(__file__).parent / "golden" / "just_ask.json").read_text())
 
@@ -37,6 +43,10 @@ def asked(*given, video="v", question="what?", choices=()):
     return Triplet(
         video, 0, 0, question, given[0], answers=given[len(given) == 1 :], choices=choices
     )
+
+
+def loss_over(columns, scores):
+    return batch_loss(columns, [scores, NO_ROWS, torch.eye(scores.shape[1])])
 
 
 class TestFusion:
@@ -72,10 +82,8 @@ class TestFusion:
         labels = torch.tensor(self.CASE["mlm_labels"])[torch.tensor(self.CASE["question_mask"]) > 0]
         places = torch.nonzero(labels >= 0).flatten()
         logits = fusion.guess_words(self.states(fusion, places.tolist()))
-        assert losses.masked_word_loss(logits, labels[places]) == approx(
-            self.CASE["mlm_loss"], 1e-5
-        )
-        assert losses.masked_word_loss(logits[:0], labels[:0]) == 0
+        found = losses.masked_word_losses(logits, labels[places]).mean()
+        assert found == approx(self.CASE["mlm_loss"], 1e-5)
 
     def test_matching(self, fusion):
         states = [
@@ -96,7 +104,7 @@ def test_contrastive_loss(text, merges, name):
     columns = contrastive_columns(given, speller(text.checkpoint), merges=merges)
     vectors = torch.tensor([case["answer_embedding"][given.index(a)] for a in columns.answers])
     scores = torch.tensor(case["video_question_embedding"]) @ vectors.T
-    assert losses.answer_loss(scores + columns.offsets, columns.targets) == approx(case[name], 1e-5)
+    assert loss_over(columns, scores) == approx(case[name], 1e-5)
 
 
 def test_answers_that_read_alike_are_one_column_and_rare_ones_are_marked_up(text):
@@ -104,7 +112,7 @@ def test_answers_that_read_alike_are_one_column_and_rare_ones_are_marked_up(text
     columns = contrastive_columns(
         ["A", "b", "a"], speller(text.checkpoint), merges=True, counts=counts
     )
-    assert columns.targets.tolist() == [[1, 0], [0, 1], [1, 0]]
+    assert columns.targets.tolist() == [0, 1, 0]
     assert columns.offsets.tolist() == approx(-np.log(1 - np.exp([-2.97, -0.03])), abs=1e-4)
 
 
@@ -117,15 +125,13 @@ def test_ivqa_accuracy_and_loss():
     ]
     assert answers.accuracy(questions, guesses, 3).mean() == approx(100 * case["top3"])
     columns = benchmark_columns(list(map(answers.credits, questions)), [()] * 6, vocabulary)
-    loss = losses.answer_loss(torch.tensor(case["scores"]) + columns.offsets, columns.targets)
+    loss = loss_over(columns, torch.tensor(case["scores"]))
     assert loss == approx(case["loss"], abs=1e-4)
 
 
 def test_a_multiple_choice_question_is_trained_on_its_own_choices_alone():
     columns = benchmark_columns([{"b": 1}, {"c": 1}], [["a", "b"], ["c", "d"]], [])
-    loss = losses.answer_loss(
-        torch.tensor([[0.0, 0, 9, 9], [9, 9, 0, 0]]) + columns.offsets, columns.targets
-    )
+    loss = loss_over(columns, torch.tensor([[0.0, 0, 9, 9], [9, 9, 0, 0]]))
     assert loss == approx(np.log(2))
 
 

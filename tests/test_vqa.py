@@ -13,6 +13,7 @@ import torch
 from pytest import approx
 from requesting import fetch
 from safetensors.numpy import load_file
+from teammate import first_gradients
 from test_embedding import import_rows, output_of
 
 import narravid
@@ -21,6 +22,7 @@ from narravid.evaluation import exams
 from narravid.query.answering.vocabulary import firsts
 from narravid.studies.grid import Request
 from narravid.studies.rebuilding import rebuilt
+from narravid.training.course import Visit
 from narravid.training.vqa import vqa_course
 from narravid.training.vqa_settings import VqaSettings
 from narravid.web.server import serving
@@ -143,10 +145,8 @@ def test_fine_tuning_learns_the_benchmarks_own_questions(benchmark, model, small
 
 
 def test_a_probe_trains_only_the_last_layers(benchmark, model):
-    with narravid.Corpus.open(benchmark) as corpus:
-        course = vqa_course(corpus, VqaSettings(probe=True), model)
-        course.loss(course.batch(course.video_ids, np.random.default_rng(0))).backward()
-    learning = (name for name, own in course.network.named_parameters() if own.grad is not None)
+    found = first_gradients("vqa", benchmark, {"probe": True}, start=model)
+    learning = (name for name, own in found.items() if own is not None and name != "loss")
     assert {name.rpartition(".")[0] for name in learning} == {"fusion.vqproj.1", "linear_text"}
 
 
@@ -160,12 +160,14 @@ def test_the_papers_recipe_trains_two_encoders_and_guesses_words(narrated, small
 
 
 def test_pre_training_may_take_a_clips_first_rows(narrated, small):
-    settings = VqaSettings(text_model=str(small["text_model"]), rows="first", video_slots=20)
+    rows = {"rows": "first", "video_slots": 20, "video_dropout": 0}
+    settings = VqaSettings(text_model=str(small["text_model"]), **rows)
     with narravid.Corpus.open(narrated) as corpus:
         course = vqa_course(corpus, settings, None)
-        questions, prompts = course.draw(course.video_ids[:1], np.random.default_rng(0))
+        (video,) = course.read(course.video_ids[:1]).values()
+    share = course.draw([Visit(video, 0, 1, np.random.default_rng(0))])
     # The second in which a clip ends counts too, if the video has it.
-    counts = {q.start: len(p.rows) for q, p in zip(questions, prompts, strict=True)}
+    counts = {q.start: len(p.rows) for q, p in zip(share.questions, share.prompts, strict=True)}
     assert counts == {0: 4, 3: 4, 6: 4, 9: 3}
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from narravid.cli.show import print_json
 from narravid.console import printable, results
+from narravid.training.launch import is_follower
 
 if TYPE_CHECKING:
     from narravid.evaluation.intervals import Bounds
@@ -17,6 +18,8 @@ _RANKING = {"r1": "R@1", "r5": "R@5", "r10": "R@10", "median_rank": "Median rank
 
 
 def trained(result: "Trained", *, as_json: bool) -> None:
+    if is_follower():
+        return None
     if as_json:
         return print_json(result)
     held_out = f"held-out {result.metric} {result.initial:.1f}"

@@ -4,13 +4,16 @@ A video is known by the digest of its features: ids recur in unrelated corpora, 
 """
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from narravid.corpus import Corpus
-from narravid.corpus.entries import ledger_of
+from narravid.corpus.tables import LEDGER
 from narravid.errors import CorpusError, ModelError
 from narravid.files import PathLike, replacing
 from narravid.ledger import features_of
@@ -32,20 +35,30 @@ def unseen(corpus: Corpus, videos: list[Video], models: Iterable[PathLike | None
     if not (seen := set[int]().union(*map(_seen_by, models))):
         return videos
     marks = _marks(corpus, {video.id for video in videos})
-    if not (kept := [video for video in videos if seen.isdisjoint(marks.get(video.id, ()))]):
+    if not (kept := [video for video in videos if seen.isdisjoint(marks[video.id])]):
         raise CorpusError(f"the model was trained on all {len(videos):,} videos of this test")
     if count := len(videos) - len(kept):
         log.warning("Left out %d of %d videos: the model was trained on them", count, len(videos))
     return kept
 
 
+def stage_results(corpus: Corpus, stages: Sequence[str]) -> dict[str, list[str]]:
+    """For every video, the digests of the records that it has of these stages, in their order."""
+    found: dict[str, list[str]] = {}
+    wanted: list[pa.RecordBatch] = []
+    for batch in corpus.tables.batches(LEDGER, columns=["video_id", "stage", "result"]):
+        found.update((id, []) for id in batch["video_id"].unique().tolist())
+        wanted.append(batch.filter(pc.is_in(batch["stage"], pa.array(stages, pa.string()))))
+    for stage, batch in product(stages, wanted):
+        own = batch.filter(pc.equal(batch["stage"], stage))
+        for id, result in zip(own["video_id"].tolist(), own["result"].tolist(), strict=True):
+            found[id].append(result)
+    return found
+
+
 def _marks(corpus: Corpus, video_ids: Collection[str]) -> dict[str, list[int]]:
-    tables = list(map(features_of, corpus.manifest.streams))
-    return {
-        id: [int(own[name].result, 16) for name in tables if name in own and own[name].result]
-        for id, own in ledger_of(corpus.tables).items()
-        if id in video_ids
-    }
+    results = stage_results(corpus, list(map(features_of, corpus.manifest.streams)))
+    return {id: [int(own, 16) for own in results.get(id, ()) if own] for id in video_ids}
 
 
 def _seen_by(model: PathLike | None) -> set[int]:

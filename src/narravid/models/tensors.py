@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from narravid.models.hardware import Hardware
+from narravid.models.hardware import Hardware, choose_hardware, has_fast_bf16
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -20,6 +20,12 @@ _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBac
 
 def placed(module: Module, hardware: Hardware) -> Module:
     return module.eval().to(hardware.device, DTYPES[hardware.precision])
+
+
+def prefers_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return choose_hardware("cuda").precision == "bf16"
+    return device.type == "cpu" and has_fast_bf16()
 
 
 @contextmanager

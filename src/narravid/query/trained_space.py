@@ -12,7 +12,8 @@ import torch
 from narravid.corpus import Corpus
 from narravid.digests import digest
 from narravid.models.embedding.loading import Blueprint, read_blueprint
-from narravid.models.embedding.networks import JointEmbedding, PooledWords
+from narravid.models.embedding.networks import JointEmbedding
+from narravid.models.embedding.pooled_words import PooledWords
 from narravid.models.hardware import choose_hardware
 from narravid.models.saved import model_digest
 from narravid.query.features import fitting_streams

@@ -19,6 +19,7 @@ from narravid.studies import embedding, vqa
 from narravid.studies.grid import Grid, Request, Study
 from narravid.studies.report import Finding, findings, plot, table
 from narravid.training.kinds import KINDS
+from narravid.training.launch import is_launched
 from narravid.training.settings import TrainingOptions
 
 STUDIES = {
@@ -67,6 +68,8 @@ def study(
     `settings` are those of `train`. The same call again resumes, and more seeds add to the first.
     """
     refuse_unknown("study", [name], STUDIES)
+    if is_launched():
+        raise UsageError("a study runs in one process: start it without a launcher")
     chosen = STUDIES[name]
     paths = list(map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources))
     if not 1 <= seeds <= _MAX_SEEDS:

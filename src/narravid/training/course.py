@@ -1,19 +1,39 @@
 """What the training loop needs to know of a kind of model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Generic, TypeVar
+from collections.abc import Collection, Sequence
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from torch import Tensor, nn
 
 from narravid.models.saved import Card
+from narravid.training.team import Team
 
-B = TypeVar("B")
+
+class Sized(Protocol):
+    @property
+    def nbytes(self) -> int: ...
 
 
-class Course(ABC, Generic[B]):
-    """A network and its data. Nothing may carry over from one step to the next but the weights."""
+V = TypeVar("V", bound=Sized)
+
+
+class Visit(NamedTuple, Generic[V]):
+    """A video in a batch. Its draws are its own, so it does not matter which process reads it."""
+
+    video: V
+    # Its place among the batch's distinct videos, and how often the batch names it.
+    number: int
+    times: int
+    random: np.random.Generator
+
+
+class Course(ABC, Generic[V]):
+    """A network and its data. Nothing may carry over from one step to the next but the weights.
+
+    Each process reads, draws and embeds its share of a batch, and takes the loss over all shares.
+    """
 
     # Parameters that need no gradient stay as they are.
     network: nn.Module
@@ -30,17 +50,27 @@ class Course(ABC, Generic[B]):
         """Slow work that is needed only if there is training left to do. It may drop videos."""
 
     @abstractmethod
-    def batch(self, video_ids: Sequence[str], random: np.random.Generator) -> B | None:
-        """None if these videos have nothing to learn from.
-
-        This runs in another thread, a step ahead, so it must not use the network or torch's seed.
-        """
+    def read(self, video_ids: Collection[str]) -> dict[str, V]:
+        """Those that have examples. This and `draw` run on several threads, some steps ahead."""
 
     @abstractmethod
-    def loss(self, batch: B) -> Tensor: ...
+    def draw(self, visits: Sequence[Visit[V]]) -> Any:
+        """A share of a batch. Arrays in tuples reach the next steps as tensors on the device."""
+
+    def confer(self, share: Any, team: Team, random: np.random.Generator) -> Any:
+        """Add what a share needs to know of the others. `random` is the same for all."""
+        return share
+
+    @abstractmethod
+    def embed(self, share: Any, pieces: int) -> Sequence[Tensor]:
+        """All the work with weights. If no share's first output has rows, nothing is learned."""
+
+    @abstractmethod
+    def loss(self, share: Any, outputs: Sequence[Tensor], pieces: int) -> Tensor:
+        """Each output has the rows of all the shares in turn, padded with zeros to one shape."""
 
     @abstractmethod
     def validate(self) -> float: ...
 
-    def finish(self) -> None:
+    def finish(self, team: Team) -> None:
         """Tell the user whatever only the whole run could show."""

@@ -1,9 +1,9 @@
 """The course of the joint embedding."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,10 @@ from torch import Tensor
 
 from narravid import ledger
 from narravid.corpus import Corpus
+from narravid.corpus.verdicts import clip_verdicts
 from narravid.errors import CorpusError, ModelError, UsageError
 from narravid.evaluation.pools import Pool, gather_pool, score_pool
 from narravid.evaluation.ranks import span_ranks
-from narravid.meter import Meter
 from narravid.models.embedding import losses
 from narravid.models.embedding.loading import (
     PAPER_FEATURES,
@@ -24,7 +24,7 @@ from narravid.models.embedding.loading import (
     new_blueprint,
     read_blueprint,
 )
-from narravid.models.embedding.networks import Heads
+from narravid.models.pieces import NO_ROWS
 from narravid.models.word_vectors import GOOGLE_NEWS, WordVectors
 from narravid.models.words import TextRules
 from narravid.query.features import (
@@ -32,38 +32,46 @@ from narravid.query.features import (
     fitting_streams,
     seconds_covered,
     stream_named,
+    whole_videos,
 )
 from narravid.query.trained_space import TrainedSpace
 from narravid.records import Stream
-from narravid.training.course import Course
-from narravid.training.pairs import Pair, PairBatch, pair_batch, pairs_of
+from narravid.training.course import Course, Visit
+from narravid.training.pair_batches import (
+    Facts,
+    PairShare,
+    VideoPairs,
+    condensed,
+    draw_pairs,
+    pairing_weights,
+)
+from narravid.training.pairs import is_narration, pairs_of
 from narravid.training.settings import EmbeddingSettings
-from narravid.training.videos import ExampleReader, Examples, select_videos
+from narravid.training.team import Team
+from narravid.training.videos import select_videos
 
 log = logging.getLogger(__name__)
 
 _HELD_OUT_CAPTIONS = 4000
-_VIDEOS_AT_ONCE = 16
 
 
-class EmbeddingCourse(Course[PairBatch]):
+class EmbeddingCourse(Course[VideoPairs]):
     metric = "MRR"
 
     def __init__(self, corpus: Corpus, settings: EmbeddingSettings, start: Path | None) -> None:
         blueprint = read_blueprint(start) if start else _new_blueprint(corpus, settings)
         streams = fitting_streams(corpus, blueprint.card.features)
+        clip_counts = corpus.tables.value_counts(ledger.CLIPS, "video_id")
+        videos = select_videos(corpus, streams, settings, among=clip_counts)
         self._corpus = corpus
         self._settings = settings
-        self._clip_counts = corpus.tables.value_counts(ledger.CLIPS, "video_id")
-        self._videos = select_videos(corpus, streams, settings, among=self._clip_counts)
+        self._held_out_captions = {video.id: clip_counts[video.id] for video in videos.held_out}
         self._space = TrainedSpace(streams, blueprint)
-        origins = {video.id: video.words_from for video in self._videos.train}
-        self._pairs_of = partial(pairs_of, corpus, settings=settings, origins=origins)
-        self._reader = ExampleReader(corpus, streams, self._pairs_of)
+        self._origins = {video.id: video.words_from for video in videos.train}
         self._pairs_beyond_features: dict[str, int] = {}
         self.network = self._space.network
         self.card = blueprint.card
-        self.video_ids = [video.id for video in self._videos.train]
+        self.video_ids = list(self._origins)
         self.tables = [
             ledger.CLIPS,
             *map(ledger.features_of, streams),
@@ -71,43 +79,43 @@ class EmbeddingCourse(Course[PairBatch]):
         ]
 
     def prepare(self, *, shows_progress: bool) -> None:
-        """Pass over videos without pairs, and put each text through a pretrained encoder once."""
-        ids, kept = self.video_ids, []
-        with Meter("Captions", len(ids), "videos", is_shown=shows_progress) as meter:
-            for first in range(0, len(ids), _VIDEOS_AT_ONCE):
-                pairs = self._pairs_of(group := ids[first : first + _VIDEOS_AT_ONCE])
-                kept += [id for id in group if pairs[id]]
-                texts = {text for own in pairs.values() for pair in own for text in pair.texts}
-                if texts and isinstance(self.network, Heads):
-                    self.network.encode(sorted(texts))
-                meter.advance(len(group))
-        if not kept:
+        """Pass over narrated videos that have no visible clip."""
+        if self._settings.pairs == "all" or not self._corpus.manifest.seeing_stream:
+            return
+        unseen = {id for id, origin in self._origins.items() if is_narration(origin)}
+        for clips in clip_verdicts(self._corpus, list(unseen)):
+            unseen -= set(clips["video_id"].filter(clips["rejection"].is_null()).unique().tolist())
+        self.video_ids = [id for id in self.video_ids if id not in unseen]
+        if not self.video_ids:
             raise CorpusError("no clip of the training videos is visible: try --pairs all")
-        self.video_ids = kept
 
-    def batch(self, video_ids: Sequence[str], random: np.random.Generator) -> PairBatch | None:
-        drawn = self.draw(video_ids, random)
-        return pair_batch(drawn, self._space, self._settings) if drawn else None
+    def read(self, video_ids: Collection[str]) -> dict[str, VideoPairs]:
+        pairs, found = pairs_of(self._corpus, video_ids, self._settings, self._origins), {}
+        for id, rows in whole_videos(self._corpus, self._space.streams, video_ids):
+            seconds = seconds_covered(self._space.streams, rows)
+            if kept := [pair for pair in pairs[id] if pair.start < seconds]:
+                found[id] = condensed(kept, rows, self._space)
+            if len(kept) < len(pairs[id]):
+                self._pairs_beyond_features[id] = len(pairs[id]) - len(kept)
+        return found
 
-    def draw(
-        self, video_ids: Sequence[str], random: np.random.Generator
-    ) -> list[tuple[Examples[Pair], Pair]]:
-        """Pairs from each video, without replacement."""
-        drawn = []
-        for video in self._reader.read(video_ids):
-            seconds = seconds_covered(self._space.streams, video.rows)
-            pairs = [pair for pair in video.items if pair.start < seconds]
-            if len(pairs) < len(video.items):
-                self._pairs_beyond_features[video.video_id] = len(video.items) - len(pairs)
-            chosen = random.permutation(len(pairs))[: self._settings.pairs_per_video]
-            drawn += [(video, pairs[number]) for number in chosen]
-        return drawn
+    def draw(self, visits: Sequence[Visit[VideoPairs]]) -> PairShare | None:
+        count = self._settings.pairs_per_video
+        return draw_pairs(visits, count, self._space.network) if visits else None
 
-    def loss(self, batch: PairBatch) -> Tensor:
-        scores = self.network(batch.texts, batch.excerpts)
-        if len(batch.excerpts) < len(batch.excerpt_of):
-            scores = scores.index_select(1, batch.excerpt_of.to(scores.device))
-        weights, settings = batch.weights.to(scores.device), self._settings
+    def embed(self, share: PairShare | None, pieces: int) -> Sequence[Tensor]:
+        if share is None:
+            return [NO_ROWS] * (2 + len(Facts._fields))
+        network = self._space.network
+        sides = network.text_side(share.texts, pieces), network.video_side(share.clips, pieces)
+        return [*sides, *share.facts]
+
+    def loss(self, share: PairShare | None, outputs: Sequence[Tensor], pieces: int) -> Tensor:
+        facts, settings = Facts(*outputs[2:]), self._settings
+        scores = self._space.network.forward(outputs[0], outputs[1], pieces)
+        if scores.shape[1] < len(facts.is_new_clip):
+            scores = scores.index_select(1, facts.is_new_clip.cumsum(0) - 1)
+        weights = pairing_weights(facts, settings)
         if settings.loss == "max-margin":
             return losses.max_margin(scores, weights, margin=settings.margin)
         nce = losses.mil_nce if settings.loss == "mil-nce" else losses.info_nce
@@ -118,16 +126,18 @@ class EmbeddingCourse(Course[PairBatch]):
         ranks = span_ranks(score_pool(self._space, self._held_out), self._held_out)
         return float(100 * np.mean(1 / ranks.values))
 
-    def finish(self) -> None:
-        if count := sum(self._pairs_beyond_features.values()):
+    def finish(self, team: Team) -> None:
+        beyond = {
+            id: n for own in team.exchange(self._pairs_beyond_features) for id, n in own.items()
+        }
+        if count := sum(beyond.values()):
             log.warning("Left out %d pairs that begin after their video's features end", count)
 
     @cached_property
     def _held_out(self) -> Pool:
-        ids = [video.id for video in self._videos.held_out]
-        captions = np.cumsum([self._clip_counts[id] for id in ids])
+        captions = np.cumsum(list(self._held_out_captions.values()))
         enough = max(2, int(np.searchsorted(captions, _HELD_OUT_CAPTIONS)))
-        return gather_pool(self._corpus, self._space, ids[:enough])
+        return gather_pool(self._corpus, self._space, list(self._held_out_captions)[:enough])
 
 
 def _new_blueprint(corpus: Corpus, settings: EmbeddingSettings) -> Blueprint:

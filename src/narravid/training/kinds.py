@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,9 +12,9 @@ import torch
 
 from narravid.configuration import checked, given_values, refuse_unknown
 from narravid.corpus import Corpus
-from narravid.corpus.entries import ledger_of
 from narravid.digests import digest
-from narravid.evaluation.seen import note_seen
+from narravid.errors import ModelError
+from narravid.evaluation.seen import note_seen, stage_results
 from narravid.files import PathLike
 from narravid.models.hardware import choose_hardware
 from narravid.models.saved import Card, Kind, is_trained_model, model_digest, read_card, save_model
@@ -26,6 +27,7 @@ from narravid.training.settings import (
     Training,
     TrainingOptions,
 )
+from narravid.training.team import Team, teamwork
 from narravid.training.vqa_settings import VQA_PRESETS, VqaSettings
 
 log = logging.getLogger(__name__)
@@ -74,7 +76,8 @@ def train(
     """Train a new model into the folder `output`, or fine-tune the model `from_`.
 
     `settings` are the fields of the kind's settings and of `TrainingOptions`. The same call again
-    resumes an interrupted run, and leaves a finished one as it is.
+    resumes an interrupted run, and leaves a finished one as it is. Under a launcher, every process
+    must make the same call.
     """
     refuse_unknown("kind of model", [kind], KINDS)
     recipe = KINDS[kind]
@@ -82,10 +85,13 @@ def train(
         [recipe.settings, TrainingOptions], recipe.presets, preset, config, settings
     )
     chosen, options = checked(recipe.settings, values), checked(TrainingOptions, values)
-    choose_hardware(options.device)  # refuses a missing one before any slow work
     start = Path(from_) if from_ is not None else None
-    with Corpus.open(corpus) as opened, torch.random.fork_rng():
-        torch.manual_seed(chosen.seed)
+    with (
+        teamwork(choose_hardware(options.device).device) as team,
+        Corpus.open(corpus) as opened,
+        torch.random.fork_rng(devices=[]),
+    ):
+        torch.default_generator.manual_seed(chosen.seed)
         course: Course[Any] = resolve_name(recipe.course)(opened, chosen, start)
         run = {
             "kind": kind,
@@ -93,27 +99,41 @@ def train(
             "model to start from": start and model_digest(start),
             "data": _data_digest(opened, course),
         }
-        with RunFolder.claim(Path(output), run) as folder:
-            if is_trained_model(folder.path):
-                log.info("%s is already trained", folder.path)
-            else:
-                card = _fit(course, chosen, options, folder, progress)
-                note_seen(folder.path, opened, set(course.video_ids), start)
-                save_model(folder.path, card, course.network)
-            folder.drop_checkpoint()
-            return Trained(folder.path, **read_card(folder.path, kind).training)
+        team.agree(run, "were given different settings or data, or the corpus is being changed")
+        path = Path(output)
+        with RunFolder.claim(path, run) if team.leads else nullcontext(RunFolder(path)) as folder:
+            if team.exchange(is_trained_model(path))[0]:
+                log.info("%s is already trained", path)
+            elif card := _fit(course, chosen, options, team, folder, progress and team.leads):
+                note_seen(path, opened, set(course.video_ids), start)
+                save_model(path, card, course.network)
+            outcome = {}
+            if team.leads:
+                folder.drop_checkpoint()
+                outcome = read_card(path, kind).training
+        return Trained(path, **team.exchange(outcome)[0])
 
 
 def _fit(
     course: Course[Any],
     settings: Training,
     options: TrainingOptions,
+    team: Team,
     folder: RunFolder,
     shown: bool,
-) -> Card:
+) -> Card | None:
+    """The leader gets the card of the trained model."""
     course.prepare(shows_progress=shown)
-    history = Trainer(course, settings, options).run(folder, shows_progress=shown)
-    course.finish()
+    try:
+        history = Trainer(course, settings, options, team).run(folder, shows_progress=shown)
+    except torch.OutOfMemoryError as error:
+        raise ModelError(
+            f"{team.device} has too little free memory even for a batch in pieces: "
+            "free some, or choose a smaller network or batch"
+        ) from error
+    course.finish(team)
+    if not team.leads:
+        return None
     outcome = {
         "videos": len(set(course.video_ids)),
         "steps": history.steps,
@@ -127,9 +147,6 @@ def _fit(
 
 def _data_digest(corpus: Corpus, course: Course[Any]) -> str:
     """Of all videos, since the held-out ones decide which weights are kept."""
-    results = {
-        id: [entries[name].result for name in course.tables if name in entries]
-        for id, entries in ledger_of(corpus.tables).items()
-    }
+    results = stage_results(corpus, course.tables)
     settings = asdict(corpus.filters), repr(course.card.features), repr(course.card.design)
     return digest(course.video_ids, results, *settings, *map(repr, course.other_data))

@@ -1,8 +1,9 @@
 """The one training loop."""
 
+import math
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -10,103 +11,98 @@ from torch import Tensor
 
 from narravid.errors import ModelError
 from narravid.meter import Meter
-from narravid.models.hardware import choose_hardware, has_fast_bf16
 from narravid.training.course import Course
 from narravid.training.history import History, Logbook
+from narravid.training.learner import Learner
+from narravid.training.loader import Loader
 from narravid.training.runs import RunFolder
 from narravid.training.schedule import Schedule
 from narravid.training.settings import Training, TrainingOptions
+from narravid.training.team import Team
+
+# To look at a loss is to wait for the device.
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class Trainer:
-    def __init__(self, course: Course[Any], settings: Training, options: TrainingOptions) -> None:
-        hardware = choose_hardware(options.device)
+    """All of a team's processes learn. The leader alone validates, keeps the best, and writes."""
+
+    def __init__(
+        self, course: Course[Any], settings: Training, options: TrainingOptions, team: Team
+    ) -> None:
+        self.schedule = Schedule(settings, course.video_ids)
+        self.loader = Loader(course, self.schedule, team, options.cache_gb * 1e9)
+        self.learner = Learner(course, settings, options, team)
         self._course = course
-        self._settings = settings
         self._options = options
-        self._device = hardware.device
-        is_fast = has_fast_bf16() if self._device == "cpu" else hardware.precision == "bf16"
-        self._uses_bf16 = options.precision == "bf16" or (options.precision == "auto" and is_fast)
-        self._schedule = Schedule(settings, course.video_ids)
-        self._network = course.network.to(self._device)
-        self._learned = {n: p for n, p in self._network.named_parameters() if p.requires_grad}
-        self._optimiser = torch.optim.Adam(self._learned.values(), fused=True)
+        self._team = team
         self._history = History(course.metric)
         self._best: dict[str, Tensor] = {}
 
     def run(self, folder: RunFolder, *, shows_progress: bool) -> History:
-        """Train from the folder's checkpoint on, and leave the network with its best weights."""
-        if checkpoint := folder.checkpoint():
-            self._restore(checkpoint)
-        history, steps = self._history, self._schedule.steps
+        """Train from the folder's checkpoint on, and leave the leader with the best weights."""
+        self._restore(folder)
+        history, steps, leads = self._history, self.schedule.steps, self._team.leads
         meter = Meter("Training", steps, "steps", is_shown=shows_progress, done=history.steps)
-        with meter, Logbook(folder.path, history) as logbook:
-            if not history.validations:
+        with meter, Logbook(folder.path, history) if leads else nullcontext() as logbook:
+            if leads and not history.validations:
                 self._validate()
             last_saved = time.monotonic()
-            for batch in self.batches(range(history.steps, steps)):
-                history.losses.append(self.step(history.steps, batch))
-                if self._schedule.validates_after(history.steps):
+            for losses in self._looks():
+                history.losses += losses
+                if logbook is None:
+                    continue
+                if self.schedule.validates_after(history.steps):
                     self._validate()
                 logbook.catch_up()
                 meter.note = history.summary()
-                meter.advance()
+                meter.advance(len(losses))
                 if time.monotonic() - last_saved >= self._options.checkpoint_seconds:
-                    folder.save_checkpoint(self._state())
+                    state = {"best": self._best, "history": vars(history)}
+                    folder.save_checkpoint(self.learner.state() | state)
                     last_saved = time.monotonic()
-        self._network.load_state_dict(self._best, strict=False)
+        self._course.network.load_state_dict(self._best, strict=False)
         return history
 
-    def step(self, number: int, batch: Any) -> float:
-        """One update, and its loss."""
-        if batch is None:
-            return float("nan")
-        torch.manual_seed(self._schedule.random(number, purpose=2).integers(2**63))
-        self._network.train()
-        with torch.autocast(self._device, torch.bfloat16, enabled=self._uses_bf16):
-            loss = self._course.loss(batch)
-        if not loss.isfinite():
-            raise ModelError(f"the loss is {loss.item()} at step {number}: lower the learning rate")
-        loss.backward()
-        if limit := self._settings.max_gradient_norm:
-            torch.nn.utils.clip_grad_norm_(self._learned.values(), limit)
-        self._optimiser.param_groups[0]["lr"] = self._schedule.rate(number)
-        self._optimiser.step()
-        self._optimiser.zero_grad()
-        return loss.item()
+    def steps(self, numbers: range) -> Iterator[Tensor | None]:
+        """Take these steps, and give the loss of each as the device will have it."""
+        schedule = self.schedule
+        for step, share in zip(numbers, self.loader.shares(numbers), strict=True):
+            yield self.learner.step(share, schedule.random(step), schedule.rate(step))
 
-    def batches(self, steps: range) -> Iterator[Any]:
-        """Each is read while the one before is learned from."""
-
-        def read(step: int) -> Any:
-            videos, random = self._schedule.videos(step), self._schedule.random(step, purpose=1)
-            return self._course.batch(videos, random)
-
-        with ThreadPoolExecutor(1) as reader:
-            coming = [reader.submit(read, step) for step in steps[:1]]
-            for step in steps:
-                coming += [reader.submit(read, step + 1)] if step + 1 in steps else []
-                yield coming.pop(0).result()
+    def _looks(self) -> Iterator[list[float]]:
+        """Take the steps that are left. Give their losses now and then, and before validating."""
+        interval = min(_SECONDS_BETWEEN_LOOKS, self._options.checkpoint_seconds)
+        numbers = range(self._history.steps, self.schedule.steps)
+        unseen: dict[int, Tensor | None] = {}
+        last_look = time.monotonic()
+        for step, loss in zip(numbers, self.steps(numbers), strict=True):
+            unseen[step] = loss
+            if self.schedule.validates_after(step + 1) or time.monotonic() - last_look >= interval:
+                yield [_value(step, loss) for step, loss in unseen.items()]
+                unseen, last_look = {}, time.monotonic()
 
     def _validate(self) -> None:
-        self._network.eval()
+        self._course.network.eval()
         with torch.no_grad():
             self._history.validations[self._history.steps] = float(self._course.validate())
         if self._history.best_step == self._history.steps:
-            self._best = {
-                name: p.detach().to("cpu", copy=True) for name, p in self._learned.items()
-            }
+            weights = self.learner.weights.items()
+            self._best = {name: weight.detach().to("cpu", copy=True) for name, weight in weights}
 
-    def _state(self) -> dict[str, Any]:
-        return {
-            "weights": {name: parameter.detach() for name, parameter in self._learned.items()},
-            "best": self._best,
-            "optimiser": self._optimiser.state_dict(),
-            "history": vars(self._history),
-        }
+    def _restore(self, folder: RunFolder) -> None:
+        if state := folder.checkpoint():
+            self.learner.restore(state)
+            self._best = state["best"]
+            self._history = History(**state["history"])
+        self._team.agree(self._history.steps, f"must all see the checkpoint in {folder.path}")
+        # Machines of different makes draw different first weights from one seed.
+        self._team.follow_leader(self._course.network.parameters())
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        self._network.load_state_dict(state["weights"], strict=False)
-        self._best = state["best"]
-        self._optimiser.load_state_dict(state["optimiser"])
-        self._history = History(**state["history"])
+
+def _value(step: int, loss: Tensor | None) -> float:
+    if loss is None:
+        return math.nan
+    if not math.isfinite(value := loss.item()):
+        raise ModelError(f"the loss is {value} at step {step}: lower the learning rate")
+    return value

@@ -11,7 +11,7 @@ import portalocker
 import torch
 
 from narravid.errors import NarravidError
-from narravid.files import LITTER, replacing
+from narravid.files import LITTER, replacing, writing
 from narravid.models.saved import is_trained_model
 from narravid.models.weights import load_tensors
 
@@ -27,13 +27,16 @@ class RunFolder:
     @contextmanager
     def claim(cls, path: Path, recipe: dict[str, Any]) -> Iterator[Self]:
         """Hold a folder that is new, or has this very run. Another's work is never replaced."""
-        try:
+        with writing(path):
             path.mkdir(parents=True, exist_ok=True)
             names = {entry.name for entry in path.iterdir()} - LITTER
             if names and _RECIPE not in names:
                 raise NarravidError(f"{path} holds other files: name a new folder for the model")
             with (path / _RECIPE).open("a+", encoding="utf-8") as file:
-                portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
+                try:
+                    portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
+                except portalocker.LockException:
+                    raise NarravidError(f"another run is training into {path}") from None
                 file.seek(0)
                 wanted = json.dumps(recipe, indent=2)
                 if (held := file.read()) != wanted:
@@ -46,10 +49,6 @@ class RunFolder:
                     file.write(wanted)
                     file.flush()
                 yield cls(path)
-        except portalocker.LockException:
-            raise NarravidError(f"another run is training into {path}") from None
-        except OSError as error:
-            raise NarravidError(f"cannot write to {path}: {error.strerror or error}") from error
 
     def checkpoint(self) -> Any:
         path = self.path / _CHECKPOINT

@@ -29,8 +29,9 @@ class Schedule:
         first = place * self._batch_size
         return [self._ids[number] for number in self._order[first : first + self._batch_size]]
 
-    def random(self, step: int, *, purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self._settings.seed, purpose, step])
+    def random(self, step: int, video: int = -1) -> np.random.Generator:
+        """For a step's batch as a whole, or for its video of that number."""
+        return np.random.default_rng([self._settings.seed, 2 + video, step])
 
     def rate(self, step: int) -> float:
         settings = self._settings

@@ -11,7 +11,12 @@ class TrainingOptions:
     """How one run goes. These may change when it is resumed."""
 
     device: Device = setting(AUTO, "Where the network trains.")
-    precision: Literal["auto", "bf16", "fp32"] = setting(AUTO, "auto is bf16 where that is fast.")
+    precision: Literal["auto", "bf16", "fp16", "fp32"] = setting(
+        AUTO, "auto is bf16 where that is fast, and fp16 on a CUDA device without it."
+    )
+    cache_gb: float = setting(
+        0.25, "Each process keeps the examples in memory if all fit into this.", ge=0, le=1e6
+    )
     checkpoint_seconds: float = setting(60.0, "How much work a kill may lose.", ge=0, le=1e6)
 
 
@@ -27,7 +32,9 @@ class Training:
     )
     epochs: int = setting(30, "Passes over the videos.", ge=0, le=10**6)
     steps: int = setting(0, "Updates in all, instead of epochs.", ge=0, le=10**9)
-    videos_per_batch: int = setting(128, "Distinct videos in a batch.", ge=1, le=2**16)
+    videos_per_batch: int = setting(
+        128, "Distinct videos in a batch, over all processes.", ge=1, le=2**16
+    )
     pairs_per_video: int = setting(4, "The most examples from each.", ge=1, le=2**12)
     learning_rate: float = setting(1e-4, "Adam's rate.", gt=0, le=1)
     decay: Literal["cosine", "epoch", "none"] = setting(

@@ -2,9 +2,11 @@
 
 import logging
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
 
@@ -12,24 +14,30 @@ import numpy as np
 
 from narravid import ledger
 from narravid.corpus import Corpus
+from narravid.corpus.verdicts import triplet_verdicts
 from narravid.errors import CorpusError, UsageError
 from narravid.evaluation.answers import accuracy, candidates, credits
 from narravid.evaluation.exams import guess
 from narravid.evaluation.splits import videos_in
+from narravid.models.vqa.network import Prompt
 from narravid.query.answering.vocabulary import (
     count_answers,
+    is_passing,
     normal,
     sample_of,
     triplets_of,
     vocabulary_of,
 )
 from narravid.records import Triplet
+from narravid.training.course import Visit
 from narravid.training.lines import Line, grown
+from narravid.training.team import Team
 from narravid.training.vqa_batches import (
-    Batch,
     Columns,
+    Share,
     benchmark_columns,
     contrastive_columns,
+    new_seed,
     with_swaps,
 )
 from narravid.training.vqa_course import VqaCourse
@@ -47,12 +55,20 @@ class Pretraining(VqaCourse):
     table = ledger.TRIPLETS
     advice = ": try --triplets before-picture"
 
-    def __init__(self, corpus: Corpus, settings: VqaSettings, start: Path | None) -> None:
-        super().__init__(corpus, settings, start)
+    def __init__(
+        self, corpus: Corpus, settings: VqaSettings, start: Path | None, holders: Collection[str]
+    ) -> None:
+        super().__init__(corpus, settings, start, holders)
         self.tables = [*self.tables, *map(ledger.answers_of, corpus.manifest.streams)]
 
     def examples(self, video_ids: Collection[str]) -> Iterable[Triplet]:
         return triplets_of(self.corpus, video_ids, self.settings.triplets)
+
+    def with_examples(self, video_ids: Collection[str]) -> Iterator[str]:
+        for triplets in triplet_verdicts(self.corpus, video_ids):
+            fates = triplets.group_by(["video_id", "rejection"]).aggregate([]).to_pylist()
+            passing = self.settings.triplets
+            yield from (own["video_id"] for own in fates if is_passing(own["rejection"], passing))
 
     def prepare(self, *, shows_progress: bool) -> None:
         super().prepare(shows_progress=shows_progress)
@@ -60,13 +76,15 @@ class Pretraining(VqaCourse):
         sample = sample_of(self.video_ids, _VIDEOS_FOR_COUNTS) if favours else []
         self._answer_counts = count_answers(self.examples(sample))
 
-    def columns(self, questions: Sequence[Triplet]) -> Columns:
-        return contrastive_columns(
-            [normal(question.answer) for question in questions],
+    def confer(self, share: Share, team: Team, random: np.random.Generator) -> Share:
+        answers = team.exchange([normal(question.answer) for question in share.questions])
+        columns = contrastive_columns(
+            list(chain(*answers)),
             self.answerer.network.speller,
             merges=self.settings.repeated_answers == "merged",
             counts=self._answer_counts,
         )
+        return _answering(share, columns, team, random)
 
     def validate(self) -> float:
         """Among the distinct answers of one batch of held-out videos."""
@@ -83,8 +101,10 @@ class Pretraining(VqaCourse):
 class FineTuning(VqaCourse):
     table = ledger.QUESTIONS
 
-    def __init__(self, corpus: Corpus, settings: VqaSettings, start: Path | None) -> None:
-        super().__init__(corpus, settings, start)
+    def __init__(
+        self, corpus: Corpus, settings: VqaSettings, start: Path | None, holders: Collection[str]
+    ) -> None:
+        super().__init__(corpus, settings, start, holders)
         self.other_data = [a.as_triplet() for a in corpus.annotations() if a.stage == "finished"]
 
     @classmethod
@@ -97,16 +117,21 @@ class FineTuning(VqaCourse):
         questions = self.corpus.questions(video_ids)
         return (q for q in questions if q.choices or q.answers or normal(q.answer) in known)
 
+    def with_examples(self, video_ids: Collection[str]) -> Iterable[str]:
+        return (question.video_id for question in self.examples(video_ids))
+
     def prepare(self, *, shows_progress: bool) -> None:
         """An epoch has as many questions as there are, so it visits a video with many often."""
         super().prepare(shows_progress=shows_progress)
-        at_once = self.settings.pairs_per_video
-        visits = {id: math.ceil(self.counts[id] / at_once) for id in self.video_ids}
+        counts, at_once = Counter(self.with_examples(self.video_ids)), self.settings.pairs_per_video
+        visits = {id: math.ceil(counts[id] / at_once) for id in self.video_ids}
         self.video_ids = [id for id, count in visits.items() for _ in range(count)]
 
-    def columns(self, questions: Sequence[Triplet]) -> Columns:
+    def confer(self, share: Share, team: Team, random: np.random.Generator) -> Share:
+        questions = list(chain(*team.exchange(share.questions)))
         choices = [candidates(question, ()) for question in questions]
-        return benchmark_columns(list(map(credits, questions)), choices, self._vocabulary)
+        columns = benchmark_columns(list(map(credits, questions)), choices, self._vocabulary)
+        return _answering(share, columns, team, random)
 
     def validate(self) -> float:
         questions = list(self.corpus.questions(self.held_out_ids))
@@ -136,22 +161,34 @@ class Matching(VqaCourse):
                 )
                 yield Triplet(id, *line, "")
 
-    def columns(self, questions: Sequence[Triplet]) -> None:
-        return None
-
-    def batch(self, video_ids: Sequence[str], random: np.random.Generator) -> Batch | None:
-        _, pairs = self.draw(video_ids, random)
-        if len(pairs) < 2:
-            return None
-        return Batch(with_swaps(pairs, random), None, *self.masks(pairs, random))
+    def confer(self, share: Share, team: Team, random: np.random.Generator) -> Share:
+        """A false pair may have any process's video or text, so all pairs go round."""
+        if len(pairs := list(chain(*team.exchange(share.prompts)))) < 2:
+            return Share([], [], [])
+        prompts = with_swaps(pairs, random)
+        return replace(share, prompts=prompts[team.share(len(prompts))], seed=new_seed(random))
 
     def validate(self) -> float:
         """How often a true pair scores above one with another's video or text."""
-        random = np.random.default_rng(0)
-        if len(pairs := self.draw(self.held_out_ids[:_HELD_OUT_VIDEOS], random)[1]) < 2:
-            raise CorpusError("the held-out videos have fewer than two lines to tell apart")
-        logits = self.answerer.match(with_swaps(pairs, random)).reshape(3, -1)
+        logits = self.answerer.match(self._held_out).reshape(3, -1)
         return 50 * float(1 + (logits[0] - logits[1:]).sign().mean())
+
+    @cached_property
+    def _held_out(self) -> list[Prompt]:
+        random, pairs = np.random.default_rng(0), []
+        for group in self.corpus.groups(self.held_out_ids[:_HELD_OUT_VIDEOS], size=16):
+            pairs += self.draw(
+                [Visit(own, 0, 1, random) for own in self.read(group).values()]
+            ).prompts
+        if len(pairs) < 2:
+            raise CorpusError("the held-out videos have fewer than two lines to tell apart")
+        return with_swaps(pairs, random)
+
+
+def _answering(share: Share, columns: Columns, team: Team, random: np.random.Generator) -> Share:
+    """Each of the batch's distinct answers is encoded by one process."""
+    answers = columns.answers[team.share(len(columns.answers))]
+    return replace(share, columns=columns, answers=answers, seed=new_seed(random))
 
 
 _COURSES: dict[str, type[VqaCourse]] = {
@@ -163,9 +200,10 @@ _COURSES: dict[str, type[VqaCourse]] = {
 
 def vqa_course(corpus: Corpus, settings: VqaSettings, start: Path | None) -> VqaCourse:
     wanted = [name for name in _COURSES if settings.examples in (name, "auto")]
-    if not (held := next((name for name in wanted if _COURSES[name].holders(corpus)), None)):
-        raise CorpusError(f"{corpus.folder} has no {' or '.join(wanted)} to learn from")
-    if held == "narration" and (settings.probe or settings.question_only):
-        raise UsageError("narration alone trains neither a probe nor a question-only model")
-    log.info("Learning from the corpus's %s", held)
-    return _COURSES[held](corpus, settings, start)
+    for name in wanted:
+        if holders := _COURSES[name].holders(corpus):
+            if name == "narration" and (settings.probe or settings.question_only):
+                raise UsageError("narration alone trains neither a probe nor a question-only model")
+            log.info("Learning from the corpus's %s", name)
+            return _COURSES[name](corpus, settings, start, holders)
+    raise CorpusError(f"{corpus.folder} has no {' or '.join(wanted)} to learn from")

@@ -7,7 +7,9 @@ from pathlib import Path
 import torch
 
 from narravid.errors import ModelError
-from narravid.models.embedding.networks import Heads, JointEmbedding, PooledWords
+from narravid.models.embedding.heads import Heads
+from narravid.models.embedding.networks import JointEmbedding
+from narravid.models.embedding.pooled_words import PooledWords
 from narravid.models.saved import Card, Features, design_of, load_weights, read_card
 from narravid.models.weights import load_state
 from narravid.models.word_vectors import GOOGLE_NEWS, WordVectors
@@ -57,10 +59,10 @@ class Blueprint:
         return network.eval()
 
     def _new(self, encode: Callable[[Sequence[str]], Vectors]) -> JointEmbedding:
-        video_width = sum(features.width for features in self.card.features)
+        widths = [features.width for features in self.card.features]
         if (words := design_of(self.card, Design).words) is None:
-            return Heads(video_width, encode)
-        sizes = video_width, words.vectors.width, words.text_width, words.width
+            return Heads(sum(widths), encode)
+        sizes = widths, words.vectors.width, words.text_width, words.width
         return PooledWords(*sizes, vectors=words.vectors.store(self.folder), rules=words.rules)
 
 

@@ -11,13 +11,14 @@ from torch.nn.functional import cross_entropy, relu
 def negative_weights(videos: Tensor, *, same_video_share: float | None) -> Tensor:
     """Weights that give pairings within a video their share of the whole, or with None all 1."""
     is_same = videos[:, None] == videos[None, :]
-    weights = torch.ones_like(is_same, dtype=torch.float32)
-    cells, same_cells = is_same.numel(), int(is_same.sum())
-    if same_video_share is not None and len(videos) < same_cells < cells:
-        within = same_video_share * cells / same_cells
-        across = (1 - same_video_share) * cells / (cells - same_cells)
-        weights = torch.where(is_same, within, across)
-    return weights.fill_diagonal_(0)
+    if same_video_share is None:
+        return torch.ones_like(is_same, dtype=torch.float32).fill_diagonal_(0)
+    cells, same_cells = is_same.numel(), is_same.sum()
+    within = same_video_share * cells / same_cells
+    across = (1 - same_video_share) * cells / (cells - same_cells)
+    # Decided on the device: an `if` would wait for it.
+    has_both = (len(videos) < same_cells) & (same_cells < cells)
+    return torch.where(is_same, within, across).where(has_both, 1).fill_diagonal_(0)
 
 
 def max_margin(scores: Tensor, weights: Tensor, *, margin: float) -> Tensor:

@@ -6,15 +6,17 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 
 def answer_loss(scores: Tensor, targets: Tensor) -> Tensor:
-    """Both are (questions, answers). iVQA's soft targets are scaled down where they add up to more
-    than 1; with one right answer each, this is the cross-entropy."""
-    shares = targets / targets.sum(dim=1, keepdim=True).clamp(min=1)
-    return cross_entropy(scores, shares)
+    """`targets` has the number of each question's answer, or like `scores` a row for each.
+
+    Those are iVQA's soft targets, which are scaled down where they add up to more than 1.
+    """
+    if targets.ndim > 1:
+        targets = targets / targets.sum(dim=1, keepdim=True).clamp(min=1)
+    return cross_entropy(scores, targets)
 
 
-def masked_word_loss(logits: Tensor, hidden: Tensor) -> Tensor:
-    """0 if no word was masked."""
-    return cross_entropy(logits.float(), hidden, reduction="sum") / max(1, len(hidden))
+def masked_word_losses(logits: Tensor, hidden: Tensor) -> Tensor:
+    return cross_entropy(logits.float(), hidden, reduction="none")
 
 
 def matching_loss(logits: Tensor) -> Tensor:

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn.functional import normalize, softplus
 
+from narravid.models.pieces import sent
 from narravid.models.vqa.design import ANSWER_TOKENS, Design
 from narravid.models.vqa.fusion import Fusion
 from narravid.models.vqa.text import TextEncoder, frozen_encoder, starts_of
@@ -29,6 +31,8 @@ class Prompt(NamedTuple):
     tokens: Tokens
     rows: Halves
     places: Sequence[int] = (0,)
+    # Of the fusion's dropout.
+    seed: int = 0
 
 
 class VqaT(nn.Module):
@@ -52,11 +56,14 @@ class VqaT(nn.Module):
     def device(self) -> torch.device:
         return self.linear_text.weight.device
 
-    def states(self, prompts: Sequence[Prompt]) -> Tensor:
-        """(places, width): the fused state at each wanted place of each prompt."""
+    def states(self, prompts: Sequence[Prompt], seed: int = 0) -> Tensor:
+        """(places, width): the fused state at each wanted place of each prompt.
+
+        A text's dropout follows from it and the `seed`, so each distinct one is encoded once.
+        """
         texts = [prompt.tokens for prompt in prompts]
         distinct = list(dict.fromkeys(texts))
-        words = self._encoder("question_encoder")(distinct)
+        words = self._encoder("question_encoder")(distinct, seed)
         if len(distinct) < len(texts):
             start_of = dict(zip(distinct, starts_of(distinct), strict=True))
             repeated = [start_of[text] + place for text in texts for place in range(len(text))]
@@ -65,21 +72,23 @@ class VqaT(nn.Module):
         starts = zip(starts_of(texts), prompts, strict=True)
         wanted = self._tensor([start + place for start, p in starts for place in p.places])
         rows = self._tensor(np.concatenate(videos)).float()
-        return self.fusion.forward(words, [*map(len, texts)], rows, [*map(len, videos)], wanted)
+        inputs = words, [*map(len, texts)], rows, [*map(len, videos)]
+        return self.fusion.forward(*inputs, wanted, [prompt.seed for prompt in prompts])
 
     def embed_questions(self, states: Tensor, prompts: Sequence[Prompt]) -> Tensor:
         """The paper's f. In a joint space the mean row follows, as strong as the question asks."""
-        vectors: Tensor = self.fusion.vqproj(states).float()
+        vectors = self.fusion.project(states, [hash((prompt.seed,)) for prompt in prompts])
         if not self.design.uses_joint_space:
             return vectors
         sums = np.stack([self._seen(prompt).sum(axis=0, dtype=np.float32) for prompt in prompts])
         strengths = _PICTURE_SCALE * softplus(self.picture_gate(states).float())
         return torch.cat([vectors, strengths * normalize(self._tensor(sums))], dim=-1)
 
-    def embed_answers(self, answers: Sequence[str]) -> Tensor:
+    def embed_answers(self, answers: Sequence[str], seed: int = 0) -> Tensor:
         """The paper's g. In a joint space the answer's own vector there follows."""
         texts = self.speller.spell(answers, ANSWER_TOKENS)
-        vectors: Tensor = self.linear_text(self._encoder("answer_encoder")(texts, first_only=True))
+        states = self._encoder("answer_encoder")(texts, seed, first_only=True)
+        vectors: Tensor = self.linear_text(states)
         if not self.design.uses_joint_space:
             return vectors.float()
         joint = self._tensor(self.encode(answers))
@@ -97,8 +106,8 @@ class VqaT(nn.Module):
     def _seen(self, prompt: Prompt) -> Halves:
         return prompt.rows if self.design.sees_video else prompt.rows[:0]
 
-    def _tensor(self, values: object) -> Tensor:
-        return torch.as_tensor(values, device=self.device)
+    def _tensor(self, values: ArrayLike) -> Tensor:
+        return sent(values, self.device)
 
 
 def answer_scores(questions: Tensor, answers: Tensor) -> Tensor:

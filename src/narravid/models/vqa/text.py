@@ -12,8 +12,10 @@ from torch import Tensor, nn
 
 from narravid.errors import ModelError
 from narravid.models.checkpoints import canonical_name, find_checkpoint
-from narravid.models.hardware import has_fast_bf16
+from narravid.models.pieces import sent
+from narravid.models.tensors import inference, prefers_bf16
 from narravid.models.vqa.design import Sizes, TextDesign
+from narravid.models.vqa.dropout import Dropout
 from narravid.models.vqa.tokens import Tokens
 from narravid.models.vqa.transformer import Packing, Transformer, layer_norm
 from narravid.models.weights import load_state
@@ -33,32 +35,38 @@ class TextEncoder(nn.Module):
                 "LayerNorm": layer_norm(width),
             }
         )
-        self.dropout = nn.Dropout(dropout)
-        self.transformer = Transformer(design.sizes, dropout)
+        self.transformer = Transformer(design.sizes)
+        self._dropout = dropout
 
-    def forward(self, texts: Sequence[Tokens], *, first_only: bool = False) -> Tensor:
+    def forward(
+        self, texts: Sequence[Tokens], seed: int = 0, *, first_only: bool = False
+    ) -> Tensor:
         """(tokens, width) for all the texts' tokens in a row, or for the first of each."""
         words, positions, norm = self.embeddings.values()
         device = next(self.parameters()).device
-        packing = Packing.of(list(map(len, texts)), device)
-        ids = torch.tensor(list(chain.from_iterable(texts)), device=device)
-        tokens = self.dropout(norm(words(ids) + positions(packing.places)))
-        wanted = torch.tensor(starts_of(texts), device=device) if first_only else None
-        return self.transformer.forward(tokens, packing, wanted)
+        packing = Packing.of(list(map(len, texts)))
+        seeds = [hash((seed, text)) for text in texts]
+        dropout = Dropout(self._dropout * self.training, seeds, *packing, device)
+        ids = sent(list(chain.from_iterable(texts)), device)
+        tokens = dropout(norm(words(ids) + positions(sent(packing.places, device))))
+        wanted = sent(starts_of(texts), device) if first_only else None
+        return self.transformer.forward(tokens, packing, dropout, wanted)
 
 
 class FrozenEncoder:
     """The same for weights that never change, so that a text is read once. It is not saved."""
 
     def __init__(self, design: TextDesign, device: torch.device) -> None:
-        self._dtype = torch.bfloat16 if device.type == "cpu" and has_fast_bf16() else torch.float32
+        dtype = torch.bfloat16 if prefers_bf16(device) else torch.float32
         self._device = device
-        self._encoder = pretrained_encoder(design, 0.0).to(device, self._dtype).eval()
+        self._encoder = pretrained_encoder(design, 0.0).to(device, dtype).eval()
         self._held: OrderedDict[Tokens, Tensor] = OrderedDict()
         self._bytes = 0
         self._lock = Lock()
 
-    def __call__(self, texts: Sequence[Tokens], *, first_only: bool = False) -> Tensor:
+    def __call__(
+        self, texts: Sequence[Tokens], seed: int = 0, *, first_only: bool = False
+    ) -> Tensor:
         with self._lock:
             new = [text for text in dict.fromkeys(texts) if text not in self._held]
             for first in range(0, len(new), _TEXTS_AT_ONCE):
@@ -71,7 +79,7 @@ class FrozenEncoder:
         return states.float()
 
     def _read(self, texts: Sequence[Tokens]) -> None:
-        with torch.no_grad(), torch.autocast(self._device.type, enabled=False):
+        with inference(), torch.autocast(self._device.type, enabled=False):
             states = self._encoder(texts)
         for text, own in zip(texts, states.split(list(map(len, texts))), strict=True):
             self._held[text] = own.clone()

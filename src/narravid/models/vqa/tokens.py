@@ -39,8 +39,11 @@ class Speller:
         self._opening, self._closing, self._mask = marks
 
     def spell(self, texts: Sequence[str], limit: int) -> list[Tokens]:
-        found = (self._tokenizer.encode(text, add_special_tokens=False) for text in texts)
-        return [(self._opening, *own.ids[: limit - 2], self._closing) for own in found]
+        found = {
+            text: self._tokenizer.encode(text, add_special_tokens=False).ids[: limit - 2]
+            for text in set(texts)
+        }
+        return [(self._opening, *found[text], self._closing) for text in texts]
 
     def masked(self, tokens: Tokens, probability: float, random: np.random.Generator) -> Masked:
         """BERT's rule: of the chosen words 80% are masked, 10% replaced and 10% left."""

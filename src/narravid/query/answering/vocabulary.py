@@ -37,10 +37,14 @@ def given_answers(question: Triplet) -> list[str]:
     return [normal(answer) for answer in question.answers or [question.answer]]
 
 
-def triplets_of(corpus: Corpus, video_ids: Collection[str], passing: Passing) -> Iterator[Triplet]:
+def is_passing(rejection: str | None, passing: Passing) -> bool:
     allowed = (None, *_PICTURE_REJECTIONS) if passing == "before-picture" else (None,)
+    return passing == "all" or rejection in allowed
+
+
+def triplets_of(corpus: Corpus, video_ids: Collection[str], passing: Passing) -> Iterator[Triplet]:
     triplets = corpus.triplets(video_ids, with_rejected=True)
-    return (triplet for triplet in triplets if passing == "all" or triplet.rejection in allowed)
+    return (triplet for triplet in triplets if is_passing(triplet.rejection, passing))
 
 
 def sample_of(video_ids: Sequence[str], limit: int) -> list[str]:

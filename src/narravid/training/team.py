@@ -1,0 +1,180 @@
+"""The processes that train one model together. Without a launcher there is one.
+
+They meet only in `exchange`, which every transfer of tensors begins with. So a process that has
+failed can always say so there, and no other is left waiting.
+"""
+
+import atexit
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as dist
+from torch import Tensor
+from torch.nn.functional import pad
+
+from narravid.errors import NarravidError, UsageError
+from narravid.models.pieces import NO_ROWS, part_of, stacked
+from narravid.settings import Device
+from narravid.training.launch import is_launched
+
+T = TypeVar("T")
+
+# The others wait while one validates or converts a model. A death closes the connection at once.
+_PATIENCE = timedelta(days=1)
+
+
+class _Stopped(NarravidError):
+    """What all the processes that are left know already."""
+
+
+@dataclass(frozen=True)
+class _Failure:
+    message: str
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+    # Messages go over gloo even between GPUs, so that sending one does not wait for the GPU.
+    messages: dist.ProcessGroup | None = None
+    tensors: dist.ProcessGroup | None = None
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def share(self, count: int) -> slice:
+        """This process's run of so many things."""
+        return part_of(count, self.rank, self.size)
+
+    def exchange(self, own: T) -> list[T]:
+        """What each process has, in order."""
+        if self.messages is None:
+            return [own]
+        said: list[Any] = [None] * self.size
+        with _connected():
+            dist.all_gather_object(said, own, self.messages)
+        for rank, message in enumerate(said):
+            if isinstance(message, _Failure):
+                raise _Stopped(f"process {rank} stopped: {message.message}")
+        return said
+
+    def agree(self, own: object, otherwise: str) -> None:
+        if any(theirs != own for theirs in self.exchange(own)):
+            raise _Stopped(f"the processes {otherwise}")
+
+    def gather(self, outputs: Sequence[Tensor]) -> list[list[Tensor]]:
+        """For each output, every process's part, without gradients. Any may have no rows."""
+        if self.tensors is None:
+            return [[output.detach()] for output in outputs]
+        forms = self.exchange([(output.shape, output.dtype) for output in outputs])
+        return list(map(self._gather, outputs, zip(*forms, strict=True)))
+
+    def joined(self, own: Tensor, parts: Sequence[Tensor]) -> Tensor:
+        """The gathered parts as one, through which gradients reach this process's."""
+        own = _padded(own, parts[self.rank].shape)
+        return stacked([*parts[: self.rank], own, *parts[self.rank + 1 :]])
+
+    def add_gradients(self, parameters: Sequence[Tensor]) -> None:
+        """A parameter that no process has used keeps None, and so Adam passes over it."""
+        if self.tensors is None:
+            return
+        uses = zip(*self.exchange([p.grad is not None for p in parameters]), strict=True)
+        used = [parameter for parameter, own in zip(parameters, uses, strict=True) if any(own)]
+        for parameter in used:
+            if parameter.grad is None:
+                parameter.grad = torch.zeros_like(parameter)
+        with _connected():
+            for work in [dist.all_reduce(p.grad, group=self.tensors, async_op=True) for p in used]:
+                work.wait()
+
+    def follow_leader(self, parameters: Iterable[Tensor]) -> None:
+        if self.tensors is not None:
+            self.exchange(None)
+            with _connected():
+                for parameter in parameters:
+                    dist.broadcast(parameter.detach(), 0, self.tensors)
+
+    def _gather(self, own: Tensor, forms: Sequence[tuple[torch.Size, torch.dtype]]) -> list[Tensor]:
+        if not (filled := [form for form in forms if form[0][0]]):
+            return [NO_ROWS] * self.size
+        largest = [max(sizes) for sizes in zip(*(shape for shape, _ in filled), strict=True)]
+        parts = torch.zeros(self.size, *largest, dtype=filled[0][1], device=self.device)
+        if len(own):
+            parts[self.rank] = _padded(own.detach(), largest)
+        sent = parts[self.rank].clone()
+        with _connected():
+            dist.all_gather(list(parts), sent, self.tensors)
+        return [part[: shape[0]] for part, (shape, _) in zip(parts, forms, strict=True)]
+
+
+@contextmanager
+def teamwork(device: Device) -> Iterator[Team]:
+    """Only the leader logs. An error in any process is raised in all."""
+    team = _launched(device) if is_launched() else Team(torch.device(device))
+    logger = logging.getLogger("narravid")
+    level = logger.level
+    logger.setLevel(level if team.leads else logging.ERROR)
+    try:
+        yield team
+        team.exchange(None)
+    except _Stopped:
+        raise
+    except Exception as error:
+        with suppress(_Stopped):
+            team.exchange(_Failure(str(error) if isinstance(error, NarravidError) else repr(error)))
+        raise
+    finally:
+        logger.setLevel(level)
+
+
+@cache
+def _launched(kind: Device) -> Team:
+    """One for the life of the process, since a launcher's meeting place serves only once."""
+    if kind == "mps":
+        raise UsageError("processes cannot share Apple's GPU: train without a launcher")
+    try:
+        if not dist.is_initialized():
+            dist.init_process_group("gloo")
+            atexit.register(dist.destroy_process_group)
+        messages = dist.new_group(backend="gloo", timeout=_PATIENCE)
+    except (RuntimeError, ValueError) as error:
+        raise NarravidError(f"cannot reach the other processes: {_reason(error)}") from error
+    team = Team(torch.device("cpu"), dist.get_rank(), dist.get_world_size(), messages, messages)
+    team.agree(kind, "have different kinds of device: choose one with --device")
+    if kind == "cpu":
+        return team
+    # A scheduler may show each process its own GPU alone.
+    number = int(os.environ.get("LOCAL_RANK", team.rank)) % torch.cuda.device_count()
+    if len(set(team.exchange(str(torch.cuda.get_device_properties(number).uuid)))) < team.size:
+        raise UsageError("there are more processes than GPUs: launch one for each")
+    torch.cuda.set_device(device := torch.device("cuda", number))
+    return Team(device, team.rank, team.size, messages, dist.new_group(backend="nccl"))
+
+
+@contextmanager
+def _connected() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise _Stopped(f"lost the other processes: {_reason(error)}") from error
+
+
+def _reason(error: Exception) -> str:
+    return str(error).partition("\n")[0]
+
+
+def _padded(tensor: Tensor, shape: Sequence[int]) -> Tensor:
+    if not len(tensor) or tensor.shape == tuple(shape):
+        return tensor
+    shortfalls = [wanted - size for size, wanted in zip(tensor.shape, shape, strict=True)]
+    return pad(tensor, [side for shortfall in reversed(shortfalls) for side in (0, shortfall)])
