@@ -24,7 +24,7 @@ def read_text(path: Path) -> str:
 
 def read_any_text(path: Path) -> tuple[str, bool]:
     """The text, and whether it was Unicode. If not, it is taken for a Western code page."""
-    import ftfy  # slow to import, and listing a folder does not need it
+    import ftfy.badness  # slow to import, and listing a folder does not need it
 
     try:
         if path.stat().st_size > MAX_SIDECAR_BYTES:
@@ -37,7 +37,8 @@ def read_any_text(path: Path) -> tuple[str, bool]:
     except UnicodeError as error:
         raise InputError(Cause.DAMAGED, f"the text is cut short or damaged: {error}") from error
     is_unicode = encoding.startswith("utf")
-    if not is_unicode and (_OTHER_SCRIPT.search(text) or ftfy.is_bad(text)):
+    # One broken byte has the rest of a UTF-8 file read as "Ã©" and the like, which ftfy knows.
+    if not is_unicode and (_OTHER_SCRIPT.search(text) or ftfy.badness.is_bad(text)):
         raise InputError(Cause.NOT_SUBTITLES, "its encoding cannot be told: save it as UTF-8")
     text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
