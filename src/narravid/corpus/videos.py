@@ -1,7 +1,9 @@
 """Putting together what several tables know of each video."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -19,67 +21,82 @@ from narravid.filtering import drawn_splits, exclusion, guarded_split
 from narravid.records import Copy, Source, Stream, Video
 from narravid.settings import Filters
 
+# Some fields of `Video`, each with a value for every video.
+_Fields = dict[str, Sequence[Any]]
+
 
 def describe_videos(
     tables: Tables, manifest: Manifest, filters: Filters, video_ids: Collection[str] | None
 ) -> Columns[Video]:
-    """In order of id. Each list here has one value for each video."""
+    """In order of id."""
     if not (batches := list(tables.batches(SOURCES, video_ids))):
         return Columns.of(Video, [])
-    rows = pa.concat_batches(batches).sort_by("video_id")
-    stated = as_columns(rows, Source).column
-    ids = stated("id")
+    # The ledger is Arrow's work, and the rest is mostly Python's.
+    with ThreadPoolExecutor(1) as executor:
+        judging = executor.submit(judgements, tables, manifest.recipes, video_ids)
+        rows = pa.concat_batches(batches).sort_by("video_id")
+        sources = as_columns(rows, Source)
+        fields = _stated(sources) | _found(partial(_beside, tables, video_ids, rows["video_id"]))
+        words = word_counts(tables, video_ids) if filters.min_words else {}
+        links = [link for stream in manifest.copy_streams for link in stored_links(tables, stream)]
+        fields |= _filtered(sources, copy_groups(tables, links), fields["duration"], words, filters)
+    judged = list(map(judging.result().__getitem__, fields["id"]))
+    fields |= {name: list(map(attrgetter(name), judged)) for name in Judgement._fields}
+    return Columns(Video, fields)
 
-    def stored(name: str, *columns: str) -> list[list[Any]]:
-        if not (found := list(tables.batches(name, video_ids, ["video_id", *columns]))):
-            return [[None] * len(ids) for _ in columns]
-        table = pa.Table.from_batches(found)
-        table = table.take(pc.index_in(rows["video_id"], table["video_id"]))
-        return [column.to_pylist() for column in table.columns[1:]]
 
-    judged = list(map(judgements(tables, manifest.recipes, video_ids).__getitem__, ids))
-    durations, widths, heights = (
-        [value or None for value in values]
-        for values in stored(ledger.MEDIA, "shape.duration", "shape.width", "shape.height")
-    )
-    narration = [stored(name, "language", "origin") for name in (ledger.SUBTITLES, ledger.SPEECH)]
+def _stated(sources: Columns[Source]) -> _Fields:
+    fields = {n: sources.column(n) for n in ("id", "title", "views", "task", "category", "rank")}
+    return fields | {"path": [file and Path(file.path) for file in sources.column("file")]}
+
+
+def _found(read: Callable[..., list[list[Any]]]) -> _Fields:
+    shapes = read(ledger.MEDIA, "shape.duration", "shape.width", "shape.height")
+    durations, widths, heights = ([value or None for value in values] for values in shapes)
+    narration = [read(name, "language", "origin") for name in (ledger.SUBTITLES, ledger.SPEECH)]
     languages, origins = (
-        [read or heard for read, heard in zip(*both, strict=True)]
+        [written or heard for written, heard in zip(*both, strict=True)]
         for both in zip(*narration, strict=True)
     )
-    words = word_counts(tables, video_ids) if filters.min_words else {}
-    links = [link for stream in manifest.copy_streams for link in stored_links(tables, stream)]
-    groups = copy_groups(tables, links)
+    sizes: _Fields = {"duration": durations, "width": widths, "height": heights}
+    return sizes | {"language": languages, "words_from": origins}
+
+
+def _beside(
+    tables: Tables, video_ids: Collection[str] | None, ids: pa.Array, name: str, *columns: str
+) -> list[list[Any]]:
+    """Columns of a table with at most one row a video, in the order of `ids`."""
+    if not (batches := list(tables.batches(name, video_ids, ["video_id", *columns]))):
+        return [[None] * len(ids) for _ in columns]
+    table = pa.Table.from_batches(batches)
+    table = table.take(pc.index_in(ids, table["video_id"]))
+    return [column.to_pylist() for column in table.columns[1:]]
+
+
+def _filtered(
+    sources: Columns[Source],
+    groups: list[list[Source]],
+    durations: Sequence[float | None],
+    words: Mapping[str, int],
+    filters: Filters,
+) -> _Fields:
+    """Copies share their overlap and, unless a benchmark gives one its own, their split."""
     originals = {copy.id: original.id for original, *copies in groups for copy in copies}
-    guarded = {s.id: split for g in groups for split in [guarded_split(g)] for s in g}
-    # Copies share their original's draw.
-    draws = drawn_splits(map(originals.get, ids, ids), filters)
+    guarded = {s.id: split for group in groups for split in [guarded_split(group)] for s in group}
     tainted = {s.id for group in groups if any(copy.overlaps for copy in group) for s in group}
-    facts = zip(ids, stated("overlaps"), stated("views"), durations, strict=True)
-    return Columns(
-        Video,
-        {
-            **{name: stated(name) for name in ("id", "title", "views", "task", "category", "rank")},
-            "path": [file and Path(file.path) for file in stated("file")],
-            **{name: list(map(attrgetter(name), judged)) for name in Judgement._fields},
-            "duration": durations,
-            "width": widths,
-            "height": heights,
-            "language": languages,
-            "words_from": origins,
-            "split": [
-                split or guarded.get(id) or drawn
-                for id, split, drawn in zip(ids, stated("split"), draws, strict=True)
-            ],
-            "duplicate_of": list(map(originals.get, ids)),
-            "excluded": [
-                exclusion(
-                    bool(overlaps) or id in tainted, views, seconds, words.get(id, 0), filters
-                )
-                for id, overlaps, views, seconds in facts
-            ],
-        },
-    )
+    ids, splits, overlaps, views = map(sources.column, ("id", "split", "overlaps", "views"))
+    draws = drawn_splits(map(originals.get, ids, ids), filters)
+    return {
+        "duplicate_of": list(map(originals.get, ids)),
+        "split": [
+            split or guarded.get(id) or drawn
+            for id, split, drawn in zip(ids, splits, draws, strict=True)
+        ],
+        "excluded": [
+            exclusion(bool(marks) or id in tainted, seen, seconds, words.get(id, 0), filters)
+            for id, marks, seen, seconds in zip(ids, overlaps, views, durations, strict=True)
+        ],
+    }
 
 
 def word_counts(tables: Tables, video_ids: Collection[str] | None) -> Counter[str]:
