@@ -112,7 +112,7 @@ def _captions(ids, random):
 
 
 def new_queries():
-    """From two to eight words, of which the commonest is in a quarter of the lines."""
+    """From two to eight common words."""
     random, pairs = np.random.default_rng(0), list(product(VERBS, THINGS))
     for verb, thing in random.permutation(pairs):
         endings = [f"{thing}", f"the {thing}", f"your {thing} with a {random.choice(THINGS)}"]

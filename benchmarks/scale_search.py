@@ -18,7 +18,7 @@ from scale_data import FILLERS, new_queries
 
 from narravid import Corpus, ledger
 from narravid.corpus.columns import unpack
-from narravid.corpus.lookups import load_indexes, nearest_moments
+from narravid.corpus.lookups import load_vector_index, nearest_moments
 from narravid.query.search import SHORTLIST, search_in
 from narravid.query.spaces import encode_texts
 
@@ -57,6 +57,7 @@ def picture(corpus):
     with Path(os.environ["NARRAVID_TEST_DATA"], "msrvtt", "msrvtt_test.csv").open() as file:
         captions = [row["sentence"] for row in islice(csv.DictReader(file), QUERIES)]
     vectors = encode_texts(corpus.stream, captions)
+    load_vector_index(corpus, corpus.stream)
     found, times = timed(lambda v: nearest_moments(corpus, corpus.stream, v, SHORTLIST), vectors)
     yield "Moments", corpus.tables.count(ledger.moments_of(corpus.stream))
     yield from spread("Index look-up", times)
@@ -73,14 +74,14 @@ def speech(corpus):
     yield "Clips", corpus.tables.count(ledger.CLIPS)
     yield from spread("Full-text search", timed(search, islice(new_queries(), QUERIES))[1])
     commonest = [*FILLERS, *(" ".join(FILLERS[n : n + 4]) for n in range(len(FILLERS) - 3))]
-    yield from spread("Full-text search, commonest words", timed(search, commonest)[1])
+    # Nothing is looked up for stop words.
+    times = [time for hits, time in zip(*timed(search, commonest), strict=True) if hits]
+    yield from spread("Full-text search, commonest words", times)
 
 
 def main(folder):
     with Corpus.open(folder) as corpus:
-        _, (loading,) = timed(load_indexes, [corpus])
-        figures = [("Load the indexes, s", loading / 1000), *picture(corpus), *speech(corpus)]
-    print(json.dumps(dict(figures)))
+        print(json.dumps(dict([*picture(corpus), *speech(corpus)])))
 
 
 if __name__ == "__main__":

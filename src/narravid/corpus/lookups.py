@@ -17,8 +17,8 @@ from narravid.records import Halves, Stream
 from narravid.spans import rows_in
 from narravid.vectors import Vectors
 
-# The index of a million vectors of width 768 takes 500 MB.
-_MOST_BYTES_LOADED = 2 * 10**9
+# A million vectors of width 768 take 500 MB.
+_MOST_ROWS_LOADED = 4_000_000
 _THOROUGH = {"nprobes": 64}
 _QUICK = {"nprobes": 4, "approx_mode": "fast"}
 
@@ -60,12 +60,12 @@ def nearest_videos(
     return videos
 
 
-def load_indexes(corpus: Corpus) -> None:
-    """Read those that are small enough now, rather than a part with each search."""
-    for name in [ledger.CLIPS, *map(ledger.moments_of, corpus.manifest.streams[-1:])]:
+def load_vector_index(corpus: Corpus, stream: Stream) -> None:
+    """Read the index now, if it is small enough, rather than a part with each search."""
+    if (name := ledger.moments_of(stream)) in corpus.tables:
         with store_errors("read", corpus.folder):
-            for index in corpus.tables[name].describe_indices() if name in corpus.tables else ():
-                if (index.total_size_bytes or 0) <= _MOST_BYTES_LOADED:
+            for index in corpus.tables[name].describe_indices():
+                if index.field_names == ["vector"] and index.num_rows_indexed <= _MOST_ROWS_LOADED:
                     corpus.tables[name].prewarm_index(index.name)
 
 

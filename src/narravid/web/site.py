@@ -11,7 +11,7 @@ from fastapi import Depends, Request
 
 from narravid.corpus.following import Follower
 from narravid.corpus.labels import Subject
-from narravid.corpus.lookups import load_indexes
+from narravid.corpus.lookups import load_vector_index
 from narravid.errors import NarravidError
 from narravid.files import PathLike
 from narravid.query.answering.answerer import open_answerer
@@ -57,8 +57,8 @@ def _warm_up(follower: Follower, model: PathLike | None) -> None:
     try:
         with follower.open() as corpus:
             search_in(corpus, "hands", by="both", k=1, model=model, progress=True)
-            if model is None:
-                load_indexes(corpus)
+            if model is None and corpus.has_features:
+                load_vector_index(corpus, corpus.stream)
     except NarravidError as error:
         if model is not None:
             raise
