@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from concurrent.futures import Future
 from contextlib import nullcontext
 from pathlib import Path
@@ -34,7 +35,7 @@ from loopback_ray import loopback_cluster  # noqa: E402
 ROUNDS = 2
 # HowTo100M's means, and the default encoder's width.
 SECONDS, LINES, WIDTH = 390, 110, 768
-VIDEOS, PRETENDED_WORKERS = 3000, 1000
+VIDEOS, PRETENDED_WORKERS, CALLS = 5000, 1000, 1000
 
 
 def build_seconds(videos, corpus, *options):
@@ -134,14 +135,15 @@ def dispatch_rate(scratch):
             pool.begin(available_cores(), runs_model=False)
             for _ in range(2):  # the first round starts the workers
                 started, cpu = time.perf_counter(), time.process_time()
-                for future in [pool.submit(int, 60, print) for _ in range(VIDEOS)]:
+                for future in [pool.submit(int, 60, print) for _ in range(CALLS)]:
                     future.result()
             seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
-    print(f"\nEmpty calls through Ray: {VIDEOS / seconds:,.0f} a second,", end=" ")
-    print(f"and {1000 * cpu / VIDEOS:.2f} ms of the driver's CPU time each")
+    print(f"\nEmpty calls through Ray: {CALLS / seconds:,.0f} a second,", end=" ")
+    print(f"and {1000 * cpu / CALLS:.2f} ms of the driver's CPU time each")
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "lance is not fork")  # Ray forks only to start its programs
     with tempfile.TemporaryDirectory() as folder:
         compare_builds(Path(sys.argv[1], *(sys.argv[2:] or ["narrated_tuning"])), Path(folder))
         commit_rates(Path(folder))

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import psutil
@@ -19,6 +20,7 @@ from synthetic import write_video
 
 import narravid
 from narravid.models.cache import cached_folder
+from narravid.runner.pool import Pool
 
 # Ray forks only to start its programs.
 pytestmark = [
@@ -246,17 +248,38 @@ def test_a_node_without_the_videos_fails_none(cluster, library, quick, fault, tm
     [
         ("code_digest", lambda: "other", "has another version of narravid"),
         ("_new_folder", lambda scratch: scratch / "not shared", "cannot write to"),
-        ("recruit", lambda *_: [], "no node of the Ray cluster has a free CPU"),
     ],
 )
-def test_an_unfit_cluster_is_refused(
-    cluster, library, tmp_path, monkeypatch, name, stand_in, message
-):
+def test_an_unfit_node_is_refused(cluster, library, tmp_path, monkeypatch, name, stand_in, message):
     monkeypatch.setattr(f"narravid.runner.cluster.crew.{name}", stand_in)
-    if name == "recruit":
-        monkeypatch.setattr("narravid.runner.cluster.crew._TICKS_FOR_ROOM", 0)
     with pytest.raises(narravid.NarravidError, match=message):
         narravid.subset(library, tmp_path, count=1, ray=cluster.address, workers=1, **SMALL)
+
+
+def test_a_full_cluster_is_refused_and_the_callers_connection_stays(
+    cluster, library, tmp_path, monkeypatch
+):
+    import ray
+
+    monkeypatch.setattr("narravid.runner.cluster.crew._TICKS_FOR_ROOM", 1)
+    with ray.init(cluster.address):
+        held = ray.util.placement_group([{"CPU": 1}] * 2)
+        assert held.wait(300)
+        wait_until(lambda: not ray.available_resources().get("CPU"))
+        with pytest.raises(narravid.NarravidError, match="no node of the Ray cluster has a free"):
+            narravid.subset(library, tmp_path, count=1, ray="auto", **SMALL)
+        assert ray.is_initialized()
+
+
+def test_a_nodes_gpus_are_dealt_out_to_its_workers(tmp_path):
+    # Each waits for the other, so both workers are busy at once.
+    script = f'cd "{tmp_path}"; touch $$; until [ $(ls | wc -l) = 2 ]; do sleep 0.1; done'
+    ask = partial(subprocess.getoutput, f"{script}; echo $CUDA_VISIBLE_DEVICES")
+    with Pool(2, gpus=["3", "5"]) as pool:
+        assert {call.result() for call in [pool.submit(ask, 300, print) for _ in "ab"]} == {
+            "3",
+            "5",
+        }
 
 
 def test_a_wrong_address_or_a_missing_extra_touches_nothing(library, tmp_path, monkeypatch):

@@ -11,8 +11,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from narravid.models.hardware import Hardware
 from narravid.runner.cluster.node import Node, Shift
 
-# One thread waits for news while the other starts calls.
-_Actor: Any = ray.remote(max_concurrency=2)(Node)
+# One thread waits for news while the other starts calls. The head need not hear of each.
+_Actor: Any = ray.remote(max_concurrency=2, enable_task_events=False)(Node)
 
 
 @dataclass(eq=False)

@@ -88,14 +88,15 @@ class Node:
         with Worker(threads=1) as worker:  # PyTorch would stay in the actor for good
             return worker.call(partial(_room_for_models, wish, self._cores, len(self._gpus)))
 
-    def start(self, call: Call, shift: Shift) -> None:
+    def start(self, calls: list[Call], shift: Shift) -> None:
         with self._changing_shift:
             if shift != self._shift:
                 self._pool.begin(shift.workers, runs_model=shift.runs_model)
                 self._shift = shift
-        on_signal = partial(self._note_signal, call.number)
-        future = self._pool.submit(partial(_attempt, call), call.deadline_seconds, on_signal)
-        future.add_done_callback(partial(self._note_result, call.number))
+        for call in calls:
+            on_signal = partial(self._note_signal, call.number)
+            future = self._pool.submit(partial(_attempt, call), call.deadline_seconds, on_signal)
+            future.add_done_callback(partial(self._note_result, call.number))
 
     def news(self) -> News:
         """Returns once a call has finished, or after a second, which shows the node to be alive."""

@@ -139,11 +139,14 @@ class ClusterPool:
                 self._staffed.set_result(None)
 
     def _hand_out(self) -> None:
+        calls: dict[Member, list[Call]] = defaultdict(list)
         while self._waiting and self._free and not self._failure:
             if (member := self._free.popleft()) in self._crew.members:
                 task = self._waiting.popleft()
                 self._running[member][task.call.number] = task
-                self._crew.ask(member, member.actor.start.remote(task.call, member.shift))
+                calls[member].append(task.call)
+        for member, batch in calls.items():
+            self._crew.ask(member, member.actor.start.remote(batch, member.shift))
 
     def _take_news(self, member: Member, news: News) -> None:
         tasks = self._running[member]
