@@ -14,13 +14,15 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from scale_data import FILLERS, new_queries
 
 from narravid import Corpus, ledger
 from narravid.corpus.columns import unpack
-from narravid.corpus.lookups import load_vector_index, nearest_moments
-from narravid.query.search import SHORTLIST, search_in
-from narravid.query.spaces import encode_texts
+from narravid.corpus.lookups import Place, load_vector_index, nearest_moments
+from narravid.query.search import SHORTLIST, place_scores, search_in
+from narravid.query.spaces import open_space
+from narravid.vectors import unit
 
 QUERIES = 100
 
@@ -40,31 +42,40 @@ def spread(name, milliseconds):
     yield f"{name}, 95th percentile ms", np.percentile(milliseconds, 95)
 
 
-def exact_tens(corpus, vectors):
-    """The (video id, start) of each vector's ten nearest moments, by comparing it with all."""
-    best = [[] for _ in vectors]
-    columns = ["video_id", "start", "vector"]
-    for batch in corpus.tables.batches(ledger.moments_of(corpus.stream), columns=columns):
-        cosines = vectors @ np.array(unpack(batch["vector"]), np.float32).T
-        for ten, own in zip(best, cosines, strict=True):
-            for row in np.flatnonzero(own > (ten[-1][0] if len(ten) == 10 else -1)):
-                ten.append((own[row], batch["video_id"][row].as_py(), batch["start"][row].as_py()))
-            ten[:] = sorted(ten, reverse=True)[:10]
-    return [{moment[1:] for moment in ten} for ten in best]
+def exact_shortlists(corpus, vectors):
+    """Each vector's nearest moments, nearest first, by comparing it with all."""
+    table, places, cosines = ledger.moments_of(corpus.stream), [], []
+    for batch in corpus.tables.batches(table, columns=[*Place._fields, "vector"]):
+        cosines.append(vectors @ unit(unpack(batch["vector"])).T)
+        places.append(batch.select(list(Place._fields)))
+    places = pa.Table.from_batches(places).combine_chunks()
+    for own in np.hstack(cosines):
+        rows = np.argpartition(-own, SHORTLIST)[:SHORTLIST]
+        yield [Place(**row) for row in places.take(rows[np.argsort(-own[rows])]).to_pylist()]
 
 
 def picture(corpus):
+    """The queries are people's captions of other videos."""
     with Path(os.environ["NARRAVID_TEST_DATA"], "msrvtt", "msrvtt_test.csv").open() as file:
         captions = [row["sentence"] for row in islice(csv.DictReader(file), QUERIES)]
-    vectors = encode_texts(corpus.stream, captions)
+    space = open_space(corpus, None)
+    vectors = space.embed_texts(captions)
     load_vector_index(corpus, corpus.stream)
     found, times = timed(lambda v: nearest_moments(corpus, corpus.stream, v, SHORTLIST), vectors)
     yield "Moments", corpus.tables.count(ledger.moments_of(corpus.stream))
     yield from spread("Index look-up", times)
-    pairs = list(zip(exact_tens(corpus, vectors), found, strict=True))
-    for name, count in (("Recall@10", 10), ("Exact ten within the shortlist", SHORTLIST)):
-        hits = [len(ten & {place[:2] for place in islice(near, count)}) for ten, near in pairs]
-        yield name, np.mean(hits) / 10
+
+    def rescored(shortlist, vector):
+        scores = place_scores(corpus, space, shortlist, vector[None])
+        return sorted(scores, key=scores.get, reverse=True)
+
+    def recall(ours, exact):
+        return len(set(islice(ours, 10)) & set(exact[:10])) / 10
+
+    cases = list(zip(found, exact_shortlists(corpus, vectors), vectors, strict=True))
+    yield "Recall@10 of the look-up", np.mean([recall(near, exact) for near, exact, _ in cases])
+    hits = [recall(rescored(near, v), rescored(exact, v)) for near, exact, v in cases]
+    yield "Recall@10 of the search that rescores it", np.mean(hits)
 
 
 def speech(corpus):

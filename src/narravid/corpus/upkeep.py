@@ -25,6 +25,8 @@ _FULL_FILE_BYTES = 8 * 2**20
 # A file or an index segment is rewritten only together with at least this share of new rows. So
 # what upkeep costs for each row hardly grows with the table.
 _LEAST_GROWTH = 0.25
+# Lance clusters half-precision vectors slowly, and by default does twenty times this much of it.
+_PARTITIONING: dict[str, Any] = {"target_partition_size": 4096, "sample_rate": 64, "max_iters": 10}
 _PIN = "pinned"
 
 
@@ -119,7 +121,7 @@ def _update_indexes(name: str, table: lance.LanceDataset) -> None:
         if "video_id" not in indexes:
             table.create_scalar_index("video_id", "BTREE")
         if "vector" in table.schema.names and "vector" not in indexes:
-            table.create_index("vector", "IVF_RQ", metric="cosine", target_partition_size=4096)
+            table.create_index("vector", "IVF_RQ", metric="cosine", **_PARTITIONING)
 
 
 def _extend(table: lance.LanceDataset, index: Any, new_rows: int) -> None:
