@@ -165,7 +165,9 @@ def print_table(results, sizes):
     print("|---" * (len(sizes) + 2) + "|")
     for name, by_size in results.items():
         values = [by_size.get(videos) for videos in sizes]
-        has_ratio = all(isinstance(value, int | float) and value for value in values)
+        has_ratio = len(values) > 1 and all(
+            isinstance(value, int | float) and value for value in values
+        )
         ratio = f"{values[-1] / values[0]:.2f}×" if has_ratio else ""
         print(f"| {name} | {' | '.join(map(shown, values))} | {ratio} |")
 
