@@ -22,7 +22,9 @@ import numpy as np
 
 from narravid import ledger
 from narravid.corpus import CorpusWriter
+from narravid.models.hardware import Hardware
 from narravid.records import BLOCK_ROWS, Clip, FeatureBlock, FileState, Media, Shape, Source, Stream
+from narravid.runner.choosing import open_pool
 from narravid.runner.cluster.connection import connected
 from narravid.runner.run import Runner, expect
 from narravid.runner.stage import Job, Stage, perform
@@ -32,7 +34,7 @@ ROOT = Path(__file__).parent.parent
 sys.path.append(str(ROOT / "tests"))
 from loopback_ray import loopback_cluster  # noqa: E402
 
-ROUNDS = 2
+ROUNDS = 3
 # HowTo100M's means, and the default encoder's width.
 SECONDS, LINES, WIDTH = 390, 110, 768
 VIDEOS, PRETENDED_WORKERS, CALLS = 5000, 1000, 1000
@@ -125,13 +127,10 @@ def commit_rates(scratch):
 
 def dispatch_rate(scratch):
     """Calls that do nothing, through real actors, which compete with the driver for the cores."""
-    from narravid.models.hardware import Hardware
-    from narravid.runner.cluster.pool import ClusterPool
-
     with loopback_cluster() as cluster:
         for _ in range(available_cores()):
             cluster.add_node()
-        with connected(cluster.address), ClusterPool(scratch, 0, Hardware()) as pool:
+        with connected(cluster.address), open_pool(0, Hardware(), scratch, on_cluster=True) as pool:
             pool.begin(available_cores(), runs_model=False)
             for _ in range(2):  # the first round starts the workers
                 started, cpu = time.perf_counter(), time.process_time()
