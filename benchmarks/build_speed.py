@@ -24,7 +24,6 @@ import narravid
 from narravid.media import probe
 from narravid.models.checkpoints import find_checkpoint
 from narravid.models.hardware import Hardware
-from narravid.models.runtime import loading
 from narravid.models.seq2seq import TextToText
 from narravid.narration.subtitles import read_subtitles
 from narravid.questions.answers import Answer
@@ -97,9 +96,16 @@ def our_transcript(recording, scratch):
         return " ".join(clip.text for clip in corpus.clips())
 
 
-def stock_task(corpus, recording):
-    with loading(find_checkpoint(DEFAULTS.speech_model), "recogniser", Hardware()) as model:
-        whisper = str(model.folder / "ctranslate2")
+def stock_whisper(scratch):
+    from ctranslate2.converters import TransformersConverter
+
+    source = find_checkpoint(DEFAULTS.speech_model).folder()
+    beside = ["tokenizer.json", "preprocessor_config.json"]
+    converter = TransformersConverter(str(source), copy_files=beside)
+    return converter.convert(str(scratch / "whisper"), quantization="int8")
+
+
+def stock_task(corpus, recording, whisper):
     answers = [
         Answer(t.sentence, (start := t.sentence.index(t.answer)), start + len(t.answer))
         for t in corpus.triplets(with_rejected=True)
@@ -148,7 +154,7 @@ def main(data, scratch):
     ours, peak = our_build([data / "narrated"], scratch / "corpus")
     searches = list(cold_search_seconds(scratch / "corpus"))
     with narravid.Corpus.open(scratch / "corpus") as corpus:
-        task = stock_task(corpus, recording)
+        task = stock_task(corpus, recording, stock_whisper(scratch))
         camera = [video["path"] for video in task["videos"] if video["is_camera"]]
         ours["camera"] = our_build(camera, scratch / "camera", "--skip", "speech,qa")[0]["features"]
         ours["generation"], tokens = our_generation(task["prompts"])

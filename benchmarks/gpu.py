@@ -223,15 +223,19 @@ def whisper(bench):
 
     def listen(windows):
         ours.language_probabilities(encoded := ours.encode(windows))
-        return ours.align(encoded, windows, ours.read(encoded, "en"), "en")
+        readings = zip(ours.read(encoded, "en"), windows, strict=True)
+        return [ours.pieces(*own, "en") for own in readings]
 
     def stock(windows):
         inputs = extract(windows, sampling_rate=16_000, return_tensors="pt").to(model.device)
         return model.generate(**inputs, language="en", max_new_tokens=224).cpu()
 
-    states = (one.encode(windows[:2]).float().cpu() for one in (ours, exact))
+    # Random weights are unsure of every token, so only the steps of the prompt can be compared.
+    heard = (one.read(one.encode(windows[:1]), "en")[0].attention[:4] for one in (ours, exact))
     title = "Whisper, 30 s windows; only ours with language and word times"
-    bench.compare(title, windows, listen, stock, "states' " + cosine(*states))
+    bench.compare(
+        title, windows, partial(ours.in_parts, listen), stock, "attention's " + cosine(*heard)
+    )
 
 
 def backbones(bench):

@@ -8,8 +8,8 @@ import pytest
 
 from narravid.errors import ModelError
 from narravid.models.batches import Backoff, ahead
-from narravid.models.engines.warping import first_columns
 from narravid.models.hardware import Hardware
+from narravid.models.speech.timing import first_columns
 
 
 def holding(most, sizes):

@@ -79,13 +79,12 @@ def test_generator(tmp_path):
 def test_whisper(tiny_model, gpu):
     sounds = [np.random.default_rng(n).normal(0, 0.1, n * 16_000).astype("f4") for n in (5, 30)]
     ours, exact = (Whisper(str(tiny_model("whisper")), hardware) for hardware in (gpu, EXACT))
-    states, expected = ours.encode(sounds), exact.encode(sounds)
-    assert states.is_cuda and least_cosine(states.float().cpu(), expected) > 0.99
-    # Random weights are unsure of every token, so the texts may part ways.
-    readings, truths = ours.read(states, "en"), exact.read(expected, "en")
-    scores = [[reading.mean_log_probability for reading in own] for own in (readings, truths)]
-    assert scores[0] == pytest.approx(scores[1], abs=0.3)
-    for sound, words in zip(sounds, ours.align(states, sounds, readings, "en"), strict=True):
+    readings, truths = (one.read(one.encode(sounds), "en", beams=2) for one in (ours, exact))
+    for sound, reading, truth in zip(sounds, readings, truths, strict=True):
+        # Random weights are unsure of every token, so the texts may part ways after the prompt.
+        assert least_cosine(reading.attention[:2], truth.attention[:2]) > 0.98
+        assert reading.mean_log_probability == pytest.approx(truth.mean_log_probability, abs=0.3)
+        words = ours.pieces(reading, sound, "en")
         assert 0 <= words[0].start <= words[-1].end <= len(sound) / 16_000
 
 

@@ -16,7 +16,8 @@ from sentencepiece import SentencePieceProcessor
 
 from narravid.models.batches import padded
 from narravid.models.hardware import has_exact_int8
-from narravid.models.parts import PARTS, load
+from narravid.models.modules import load
+from narravid.models.parts import PARTS
 from narravid.models.quantised import try_int8_layers, use_int8_word_tables
 from narravid.models.runtime import SENTENCEPIECE
 from narravid.models.tensors import trial_pictures
@@ -49,7 +50,7 @@ def _sentencepiece_ids(path: Path) -> Any:
 def _speech_facts(source: Path, config: Any, tokenizer: Any) -> Facts:
     if config.model_type != "whisper":
         raise ValueError("it is not a Whisper model")
-    return {}
+    return {"mel_bins": config.num_mel_bins, "tokens": config.vocab_size}
 
 
 def _generator_facts(source: Path, config: Any, tokenizer: Any) -> Facts:
@@ -73,7 +74,7 @@ class Role:
 
 ROLES = {
     "encoder": Role(("text", "image"), _encoder_facts),
-    "recogniser": Role(("speech",), _speech_facts, uses_ctranslate2=True),
+    "recogniser": Role(("speech", "speech-decoder"), _speech_facts),
     "generator": Role((), _generator_facts, uses_ctranslate2=True),
     "reader": Role(("reader",)),
     "classifier": Role(("classifier",), _classifier_facts),
@@ -92,19 +93,10 @@ def convert(role_name: str, source: Path, target: Path, *, int8: bool) -> tuple[
     if facts.get("sentencepiece_agrees"):
         shutil.copyfile(source / SENTENCEPIECE, target / SENTENCEPIECE)
     if role.uses_ctranslate2 and int8:
-        _to_ctranslate2(source, target)
+        from ctranslate2.converters import TransformersConverter
+
+        TransformersConverter(str(source)).convert(str(target / "ctranslate2"), quantization="int8")
     return role.networks if int8 else ()
-
-
-def _to_ctranslate2(source: Path, target: Path) -> None:
-    from ctranslate2.converters import TransformersConverter
-
-    folder = target / "ctranslate2"
-    TransformersConverter(str(source)).convert(str(folder), quantization="int8")
-    # faster-whisper looks for these beside the weights.
-    for file in (target / "tokenizer.json", source / "preprocessor_config.json"):
-        if file.exists():
-            shutil.copyfile(file, folder / file.name)
 
 
 def to_openvino(part: str, source: Path, path: Path) -> None:

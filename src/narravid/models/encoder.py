@@ -81,7 +81,7 @@ def _tokenizer(model: PreparedModel, length: int) -> Callable[[str], list[int]]:
     # The first SigLIP has only a tokenizer written in Python.
     from transformers import AutoTokenizer
 
-    from narravid.models.parts import load
+    from narravid.models.modules import load
 
     slow = load(AutoTokenizer, model.folder)
     return lambda text: list(slow(text, truncation=True, max_length=length).input_ids)

@@ -1,4 +1,4 @@
-"""The torch modules behind each network: plain tensors in, one tensor out, so that they trace."""
+"""The torch modules behind each network: plain tensors in and out, so that they trace."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,46 +7,16 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from numpy.typing import NDArray
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from narravid.models.batches import Backoff
 from narravid.models.hardware import Hardware
+from narravid.models.modules import FixedSizePart, Part, load, load_weights
 from narravid.models.punctuator import HEAD_WEIGHTS, MARKS
+from narravid.models.runtime import Network, Step, on_host
+from narravid.models.speech.networks import SpeechDecoder, SpeechEncoder
 from narravid.models.tensors import inference, placed
-
-transformers.logging.set_verbosity_error()
-transformers.logging.disable_progress_bar()
-
-
-def load(auto_class: Any, folder: Path, **options: Any) -> Any:
-    return auto_class.from_pretrained(folder, trust_remote_code=False, **options)
-
-
-def load_weights(auto_class: Any, folder: Path, **options: Any) -> Any:
-    """Load a model, and refuse one whose missing layers transformers would fill at random."""
-    model, report = load(
-        auto_class, folder, dtype=torch.float32, output_loading_info=True, **options
-    )
-    if report["missing_keys"]:
-        raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
-    return model.eval()
-
-
-class Part(nn.Module):
-    def example(self) -> tuple[Tensor, ...]:
-        """Inputs to trace with. The padded row keeps the attention mask in the trace."""
-        return torch.full((2, 8), 3), torch.tensor([[1] * 8, [1] * 5 + [0] * 3])
-
-    def shapes(self) -> list[tuple[int, ...]]:
-        """Each input's shape, with -1 where it varies."""
-        return [(-1, -1), (-1, -1)]
-
-
-class FixedSizePart(Part):
-    def shapes(self) -> list[tuple[int, ...]]:
-        return [(-1, *tensor.shape[1:]) for tensor in self.example()]
 
 
 class ImageTower(FixedSizePart):
@@ -85,20 +55,6 @@ class TextTower(FixedSizePart):
 
     def forward(self, ids: Tensor) -> Any:
         return self.model.get_text_features(input_ids=ids).pooler_output
-
-
-class SpeechEncoder(FixedSizePart):
-    """Whisper's encoder: (batch, mel bins, 3000) to (batch, 1500, width)."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__()
-        self.encoder = load_weights(transformers.WhisperModel, folder).encoder
-
-    def example(self) -> tuple[Tensor, ...]:
-        return (torch.zeros(1, self.encoder.config.num_mel_bins, 3000),)
-
-    def forward(self, spectrograms: Tensor) -> Any:
-        return self.encoder(spectrograms).last_hidden_state
 
 
 class SpanReader(Part):
@@ -177,20 +133,24 @@ PARTS: dict[str, Callable[[Path], Part]] = {
     "image": ImageTower,
     "text": TextTower,
     "speech": SpeechEncoder,
+    "speech-decoder": SpeechDecoder,
     "reader": SpanReader,
     "classifier": TokenClassifier,
     "punctuator": OwnPunctuator,
 }
 
 
-def torch_network(
-    part: str, folder: Path, hardware: Hardware
-) -> Callable[..., NDArray[np.float32]]:
-    module, in_parts = placed(PARTS[part](folder), hardware), Backoff()
+def torch_step(part: str, folder: Path, hardware: Hardware) -> Step:
+    module = placed(PARTS[part](folder), hardware)
 
     @inference()
-    def run(*inputs: NDArray[Any]) -> Any:
-        tensors = [torch.as_tensor(array, device=hardware.device) for array in inputs]
-        return module(*tensors).float().cpu().numpy()
+    def run(*inputs: Any) -> Any:
+        outputs = module(*(torch.as_tensor(own, device=hardware.device) for own in inputs))
+        return outputs if isinstance(outputs, tuple) else (outputs,)
 
-    return lambda *inputs: np.concatenate(in_parts(run, *inputs))
+    return run
+
+
+def torch_network(part: str, folder: Path, hardware: Hardware) -> Network:
+    step, in_parts = torch_step(part, folder, hardware), Backoff()
+    return lambda *inputs: np.concatenate(in_parts(lambda *own: on_host(step(*own)[0]), *inputs))

@@ -3,7 +3,7 @@
 import json
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -25,12 +25,18 @@ from narravid.workers.signals import Waiting, send
 log = logging.getLogger(__name__)
 
 Network = Callable[..., NDArray[np.float32]]
+# Gives several outputs, and leaves them on its device, to be given to the next step.
+Step = Callable[..., Sequence[Any]]
 
 SENTENCEPIECE = "tokenizer.model"
 
 # Raise a role's number from 1 when `conversion` writes something else for it, so that an old cache
 # is not taken for new.
-_CACHE_LAYOUTS = {"encoder": 2}
+_CACHE_LAYOUTS = {"recogniser": 2, "encoder": 2}
+
+# In bf16, all that a decoder holds would be converted at each step. OpenVINO's fused attention
+# gives wrong values when one token looks at a text that grows.
+_ONE_TOKEN = {"INFERENCE_PRECISION_HINT": "f32", "SNIPPETS_MODE": "DISABLE"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +69,18 @@ class PreparedModel:
         from narravid.models.parts import torch_network
 
         return torch_network(part, self.checkpoint.folder(), self.hardware)
+
+    def step(self, part: str, *, one_token: bool = False) -> Step:
+        """A part with several outputs. `one_token` says that it is a decoder."""
+        if self.hardware.precision == "int8":
+            return _compile_step(self.folder / f"{part}.xml", _ONE_TOKEN if one_token else {})
+        from narravid.models.parts import torch_step
+
+        return torch_step(part, self.checkpoint.folder(), self.hardware)
+
+
+def on_host(output: Any) -> NDArray[np.float32]:
+    return output if isinstance(output, np.ndarray) else output.float().cpu().numpy()
 
 
 @contextmanager
@@ -116,16 +134,30 @@ def _convert_network(part: str, source: Path, target: Path) -> None:
     to_openvino(part, source, target / f"{part}.xml")
 
 
-def _compile(path: Path, streams: int) -> Network:
+def _compiled(path: Path, settings: dict[str, Any]) -> Any:
     import openvino
 
-    settings = {
+    common = {
         "DYNAMIC_QUANTIZATION_GROUP_SIZE": "128",
         "INFERENCE_NUM_THREADS": thread_count(),
-        "NUM_STREAMS": streams,
         "ENABLE_CPU_PINNING": False,  # or every worker would pin itself to the same cores
     }
-    compiled = openvino.Core().compile_model(path, "CPU", settings)
+    return openvino.Core().compile_model(path, "CPU", common | settings)
+
+
+def _compile_step(path: Path, settings: dict[str, Any]) -> Step:
+    compiled = _compiled(path, settings)
+
+    def run(*inputs: NDArray[Any]) -> Any:
+        # With a request for each call, no output needs copying to outlive the next.
+        request = compiled.create_infer_request()
+        return request.infer(inputs, share_inputs=True, share_outputs=True).to_tuple()
+
+    return run
+
+
+def _compile(path: Path, streams: int) -> Network:
+    compiled = _compiled(path, {"NUM_STREAMS": streams})
     requests = [compiled.create_infer_request() for _ in range(streams)]
     one_at_a_time = threading.Lock()
 

@@ -6,9 +6,9 @@ from functools import cache
 from itertools import chain
 
 from narravid.models.checkpoints import find_checkpoint
-from narravid.models.engines import Writer
 from narravid.models.hardware import Hardware
 from narravid.models.runtime import PreparedModel, loading
+from narravid.models.writers import Writer
 from narravid.vectors import Vectors
 
 MAX_INPUT_TOKENS = 512
@@ -87,10 +87,10 @@ class TextToText:
 
 def _writer(model: PreparedModel) -> Writer:
     if model.hardware.precision == "int8":
-        from narravid.models.engines.int8 import Int8Writer
+        from narravid.models.writers.int8 import Int8Writer
 
         return Int8Writer(model)
-    from narravid.models.engines.torch_writer import TorchWriter
+    from narravid.models.writers.pytorch import TorchWriter
 
     return TorchWriter(model)
 

@@ -30,7 +30,7 @@ def prefers_bf16(device: torch.device) -> bool:
 
 @contextmanager
 def inference() -> Iterator[None]:
-    with torch.inference_mode(), sdpa_kernel(_ATTENTION):
+    with torch.no_grad(), sdpa_kernel(_ATTENTION):
         yield
 
 

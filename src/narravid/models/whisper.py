@@ -1,9 +1,10 @@
 """Whisper, one step at a time, so that no step is paid for twice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 from faster_whisper.audio import pad_or_trim
@@ -13,27 +14,35 @@ from faster_whisper.transcribe import get_suppressed_tokens
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 from numpy.typing import NDArray
 
+from narravid.models.batches import Backoff
 from narravid.models.checkpoints import find_checkpoint
-from narravid.models.engines import MAX_HEARD_TOKENS, Encoded, Listener
 from narravid.models.hardware import Hardware
-from narravid.models.runtime import PreparedModel, loading
+from narravid.models.runtime import loading, on_host
+from narravid.models.speech.search import MAX_TOKENS, Decoding, Encoded, best_texts
+from narravid.models.speech.timing import token_times
 from narravid.records import Word
+from narravid.vectors import Vectors, softmax
 
 Samples = NDArray[np.float32]
 
 WINDOW_SECONDS = 30
-_STATES_PER_SECOND = 50
+_MULTILINGUAL_TOKENS = 51_865
+_BAN = -1e4
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """What Whisper heard in one window."""
+    """What Whisper heard in one window. `attention` is (prompt and tokens, heads, states)."""
 
     tokens: list[int]
     text: str
     mean_log_probability: float
     no_speech_probability: float
-    was_cut_off: bool
+    attention: Vectors
+
+    @property
+    def was_cut_off(self) -> bool:
+        return len(self.tokens) >= MAX_TOKENS
 
 
 def find_voice(samples: Samples, *, max_seconds: float) -> list[tuple[int, int]]:
@@ -47,68 +56,67 @@ def find_voice(samples: Samples, *, max_seconds: float) -> list[tuple[int, int]]
 class Whisper:
     def __init__(self, name: str, hardware: Hardware) -> None:
         with loading(find_checkpoint(name), "recogniser", hardware) as model:
-            self._listener = _listener(model)
+            facts = model.facts()
             self._vocabulary = model.tokenizer()
-        self._extract = FeatureExtractor(self._listener.mel_bins)
+            self._encoder = model.step("speech")
+            self._decoder = model.step("speech-decoder", one_token=True)
         self.hardware = hardware
-        self.batch_size = 6 if hardware.device == "cpu" else 32
+        self.in_parts = Backoff(6 if hardware.device == "cpu" else 16)
+        self._extract = FeatureExtractor(facts["mel_bins"])
+        self._is_multilingual = facts["tokens"] >= _MULTILINGUAL_TOKENS
         english = self._tokenizer("en")
-        self._banned = get_suppressed_tokens(english, [-1])
+        # The languages' tokens lie between these two.
         self._language_ids = range(english.sot + 1, english.translate)
         codes = [self._vocabulary.id_to_token(n).strip("<|>") for n in self._language_ids]
-        self.languages: list[str] = codes if self._listener.is_multilingual else ["en"]
+        self.languages: list[str] = codes if self._is_multilingual else ["en"]
+        self._no_bans, self._first_bans, self._bans = bans = np.zeros((3, facts["tokens"]), "f4")
+        bans[1:, get_suppressed_tokens(english, [-1])] = _BAN
+        self._first_bans[[*english.encode(" "), english.eot]] = _BAN
 
     def encode(self, windows: Sequence[Samples]) -> Encoded:
         """Listen to windows of at most `WINDOW_SECONDS` of 16 kHz sound."""
         # Padding the sound, not the spectrogram, gives the silence that Whisper was trained on.
         full = (pad_or_trim(window, self._extract.n_samples) for window in windows)
-        return self._listener.encode(np.stack([self._extract(sound)[:, :-1] for sound in full]))
+        return self._encoder(np.stack([self._extract(sound)[:, :-1] for sound in full]))
 
     def language_probabilities(self, encoded: Encoded) -> list[dict[str, float]]:
-        if len(self.languages) == 1:
-            return [{self.languages[0]: 1.0}] * int(encoded.shape[0])
-        guesses = self._listener.guess_languages(encoded, self._language_ids).tolist()
+        ids = self._language_ids[: len(self.languages)]
+        chances, _ = self._feed(Decoding(self._decoder, encoded), ids.start - 1)
+        guesses = softmax(on_host(chances[:, ids.start : ids.stop])).tolist()
         return [dict(zip(self.languages, own, strict=True)) for own in guesses]
 
     def read(self, encoded: Encoded, language: str, *, beams: int = 1) -> list[Reading]:
-        tokenizer = self._tokenizer(language)
+        tokenizer, decoding = self._tokenizer(language), Decoding(self._decoder, encoded)
+        chances, attention = zip(
+            *(self._feed(decoding, n) for n in tokenizer.sot_sequence), strict=True
+        )
+        silences = np.exp(on_host(chances[0][:, tokenizer.no_speech])).tolist()
+        bans = self._first_bans, self._bans
         return [
-            Reading(tokens, tokenizer.decode(tokens), *scores, len(tokens) >= MAX_HEARD_TOKENS)
-            for tokens, *scores in self._listener.read(encoded, tokenizer, self._banned, beams)
+            Reading(
+                tokens := list(beam.tokens),
+                tokenizer.decode(tokens),
+                beam.mean_log_probability,
+                silences[beam.window],
+                np.stack([*(own[beam.window] for own in attention), *beam.attention]),
+            )
+            for beam in best_texts(decoding, tokenizer.no_timestamps, tokenizer.eot, bans, beams)
         ]
 
-    def align(
-        self,
-        encoded: Encoded,
-        windows: Sequence[Samples],
-        readings: Sequence[Reading],
-        language: str,
-    ) -> list[list[Word]]:
-        """Each window's pieces of text, timed from its start. A new word begins with a space."""
-        tokenizer, texts = self._tokenizer(language), [reading.tokens for reading in readings]
-        frames = [len(window) // self._extract.hop_length for window in windows]
-        starts = self._listener.align(encoded, tokenizer, texts, frames)
-        return [list(_pieces(tokenizer, *own)) for own in zip(texts, starts, strict=True)]
+    def pieces(self, reading: Reading, window: Samples, language: str) -> list[Word]:
+        """A reading's text, timed from its window's start. A word begins with a space."""
+        tokenizer, seconds = self._tokenizer(language), len(window) / self._extract.sampling_rate
+        times = token_times(reading.attention, seconds, prompt_length=len(tokenizer.sot_sequence))
+        times.append(seconds)  # for a text that was cut off
+        texts, groups = tokenizer.split_to_word_tokens([*reading.tokens, tokenizer.eot])
+        bounds = (times[n] for n in accumulate(map(len, groups[:-1]), initial=0))
+        return [Word(*span, text) for span, text in zip(pairwise(bounds), texts, strict=False)]
+
+    def _feed(self, decoding: Decoding, token: int) -> tuple[Any, Vectors]:
+        return decoding.feed([token] * len(decoding.windows), self._no_bans)
 
     def _tokenizer(self, language: str) -> Tokenizer:
-        return Tokenizer(self._vocabulary, self._listener.is_multilingual, "transcribe", language)
-
-
-def _listener(model: PreparedModel) -> Listener:
-    if model.hardware.precision == "int8":
-        from narravid.models.engines.int8 import Int8Listener
-
-        return Int8Listener(model)
-    from narravid.models.engines.torch_listener import TorchListener
-
-    return TorchListener(model)
-
-
-def _pieces(tokenizer: Tokenizer, tokens: list[int], starts: NDArray[np.int64]) -> Iterator[Word]:
-    texts, groups = tokenizer.split_to_word_tokens([*tokens, tokenizer.eot])
-    bounds = list(accumulate(map(len, groups[:-1]), initial=0)) if tokens else []
-    seconds = (starts[bounds] / _STATES_PER_SECOND).tolist()
-    return (Word(*span, text) for span, text in zip(pairwise(seconds), texts, strict=False))
+        return Tokenizer(self._vocabulary, self._is_multilingual, "transcribe", language)
 
 
 whisper = cache(Whisper)

@@ -44,12 +44,17 @@ def recognise(
     if (first := next(windows, None)) is None:
         return None
     whisper = load()
-    words: list[Word] = []
     code = language and _code_of(language, whisper)
-    for group in ahead(batched(chain([first], windows), whisper.batch_size), whisper.hardware):
+
+    def hear(group: list[Window]) -> list[Word]:
+        nonlocal code
         batch = _Batch(whisper, group)
         code = code or _spoken_language(batch)
-        words += _words(batch, code, report)
+        return list(_words(batch, code, report))
+
+    words: list[Word] = []
+    for group in ahead(batched(chain([first], windows), whisper.in_parts.size), whisper.hardware):
+        words += chain.from_iterable(whisper.in_parts(hear, group))
         advance(group[-1].utterances[-1].voice_end)
     if not (words and code):
         return None
@@ -127,11 +132,10 @@ def _spoken_language(batch: _Batch) -> str:
 
 
 def _words(batch: _Batch, language: str, report: Report) -> Iterator[Word]:
-    readings = batch.read(language)
-    pieces = batch.whisper.align(batch.encoded, batch.samples, readings, language)
-    for window, reading, timed in zip(batch.windows, readings, pieces, strict=True):
+    for window, reading in zip(batch.windows, batch.read(language), strict=True):
         if not is_looping(reading):
             if not _is_noise(reading):
+                timed = batch.whisper.pieces(reading, window.samples, language)
                 yield from _rejoin_openers([window.place(word) for word in _whole_words(timed)])
         elif len(window.utterances) > 1:
             yield from _words(_Batch(batch.whisper, window.halves()), language, report)

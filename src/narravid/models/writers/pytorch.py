@@ -10,10 +10,10 @@ import transformers
 from torch import Tensor
 
 from narravid.models.batches import Backoff, batched, padded
-from narravid.models.engines import MAX_WRITTEN_TOKENS
-from narravid.models.parts import load_weights
+from narravid.models.modules import load_weights
 from narravid.models.runtime import PreparedModel
 from narravid.models.tensors import inference, placed
+from narravid.models.writers import MAX_WRITTEN_TOKENS
 from narravid.vectors import Vectors
 
 _PROMPTS_AT_ONCE = 256
