@@ -2,14 +2,16 @@
 
 import json
 
+import numpy as np
 import pytest
-from made_up import store
+from made_up import STREAM, store
 
 import narravid
 from narravid import Corpus, ledger
 from narravid.corpus import CorpusWriter
-from narravid.corpus.lookups import matching_clips
-from narravid.records import Clip, Source
+from narravid.corpus.lookups import matching_clips, nearest_moments
+from narravid.records import Clip, Moment, Source
+from narravid.vectors import unit
 
 LINES = 20
 
@@ -47,7 +49,7 @@ def text_segments(tables):
 def test_words_are_indexed_during_an_import_whatever_it_replaces_or_takes_back(tmp_path):
     # The first videos come twice, so their file goes while it may still be being indexed.
     status = load(tmp_path, captions(range(7), "stir") + captions(range(45), "slicing"))
-    assert len(text_segments(Corpus(tmp_path / "corpus").tables)) > 1
+    assert len(text_segments(Corpus(tmp_path / "corpus").tables)) > 2
     everyone = {f"v{n}" for n in range(45)}
     assert (saying(tmp_path, "stir"), saying(tmp_path, "sliced")) == (set(), everyone)
     with pytest.raises(narravid.NarravidError, match="cut short"):
@@ -65,7 +67,7 @@ def test_small_additions_leave_large_files_and_segments_alone(tmp_path):
     with CorpusWriter.open(tmp_path / "corpus") as writer:
         files = set(writer.tables[ledger.CLIPS].fragment_ids())
         segments = set(text_segments(writer.tables))
-        for id in map(str, range(12)):
+        for id in map(str, range(10)):
             writer.put_source(Source(id))
             store(writer, id, ledger.CLIPS, [Clip(id, 0, 1, "fold", "en")])
             writer.commit()
@@ -74,7 +76,38 @@ def test_small_additions_leave_large_files_and_segments_alone(tmp_path):
         assert files < set(writer.tables[ledger.CLIPS].fragment_ids())
         assert segments < set(now := text_segments(writer.tables))
         assert len(now) <= len(segments) + 3
-    assert len(saying(tmp_path, "fold")) == 12
+    assert len(saying(tmp_path, "fold")) == 10
+
+
+def test_the_vector_index_grows_in_few_segments_and_finds_every_part(tmp_path):
+    vectors = unit(np.random.default_rng(0).normal(size=(5, 300, 64))).astype(np.float16)
+    segments = []
+    with CorpusWriter.open(tmp_path, create=True) as writer:
+        for id, count in enumerate([300, 20, 20, 100, 10]):
+            moments = [Moment(str(id), t, t + 1, "", vectors[id, t]) for t in range(count)]
+            writer.put_source(Source(str(id)))
+            store(writer, str(id), ledger.moments_of(STREAM), moments)
+            writer.commit()
+            writer.tidy()
+            indexes = writer.tables[ledger.moments_of(STREAM)].describe_indices()
+            segments += (len(i.segments) for i in indexes if i.field_names == ["vector"])
+    assert segments == [1, 2, 2, 1, 2]
+    nearest = (nearest_moments(Corpus(tmp_path), STREAM, unit(own[0]), 1) for own in vectors)
+    assert [place.video_id for found in nearest for place in found] == list("01234")
+
+
+def test_an_english_word_is_no_stop_word_for_being_one_elsewhere(tmp_path):
+    load(tmp_path, captions([0], "pour the pot"))
+    with CorpusWriter.open(tmp_path / "corpus") as writer:  # as version 0.2.0 indexed it
+        clips = writer.tables[ledger.CLIPS]
+        clips.drop_index("words")
+        clips.create_scalar_index("text", "INVERTED", base_tokenizer="icu/split")
+        writer.tables[ledger.CLIPS] = clips
+        writer.commit()
+    assert not saying(tmp_path, "pour")
+    for numbers, text in [([1], "dig"), ([2], "dig a pot"), (range(3, 12), "pour")]:
+        load(tmp_path, captions(numbers, text))
+    assert [len(saying(tmp_path, word)) for word in ("pour", "pot", "dig", "the")] == [10, 2, 2, 0]
 
 
 def test_a_pickle_that_would_not_fit_in_memory_is_refused_unread(tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 """Records kept as columns, where there are too many to make an object of each."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, fields
 from functools import cache
 from operator import attrgetter
@@ -18,7 +18,9 @@ class Columns(Sequence[R]):
     A field has a list in `varying`, or else one value for all: in `shared`, or its default.
     """
 
-    def __init__(self, kind: type[R], varying: Mapping[str, Sequence[Any]], **shared: Any) -> None:
+    def __init__(
+        self, kind: Callable[..., R], varying: Mapping[str, Sequence[Any]], **shared: Any
+    ) -> None:
         self.kind = kind
         self.varying = varying
         self.shared = {
@@ -27,7 +29,7 @@ class Columns(Sequence[R]):
         self._length = len(next(iter(varying.values())))
 
     @staticmethod
-    def of(kind: type[R], records: Sequence[R]) -> "Columns[R]":
+    def of(kind: Callable[..., R], records: Sequence[R]) -> "Columns[R]":
         if isinstance(records, Columns):
             return records
         return Columns(kind, {name: list(map(attrgetter(name), records)) for name in names(kind)})

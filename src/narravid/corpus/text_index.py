@@ -4,20 +4,33 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
 from lance import LanceDataset
 
 # A file with this many rows is not compacted for its size, so it can be indexed at once.
 FULL_FILE_ROWS = 2**17
-# Making a segment takes about 70 bytes of memory a row.
+# Making a segment takes about 70 bytes of memory a row, so none has many more.
 MAX_SEGMENT_ROWS = 2**21
 
+# With ICU, Lance would drop the stop words of every language, and so "pour", "pot" and "dig".
+_STOP_WORDS = """
+a about above after again against all am an and any are as at be because been before being below
+between both but by can d did do does doing don down during each few for from further had has have
+having he her here hers herself him himself his how i if in into is it its itself just ll m me more
+most my myself no nor not now of off on once only or other our ours ourselves out over own re s same
+she should so some such t than that the their theirs them themselves then there these they this
+those through to too under until up ve very was we were what when where which while who whom why
+will with you your yours yourself yourselves
+"""
 # ICU finds the words of Chinese, Japanese and Thai too. Lance would merge several workers' parts,
 # which costs half as much again.
 _OPTIONS: dict[str, Any] = {
     "column": "text",
     "index_type": "INVERTED",
-    "name": "text_idx",
+    # Lance does not report the stop words, so other options need another name.
+    "name": "words",
     "base_tokenizer": "icu/split",
+    "custom_stop_words": _STOP_WORDS.split(),
     "num_workers": 1,
 }
 _SEGMENTS_AT_ONCE = 2
@@ -27,6 +40,8 @@ _SEGMENT_SHARE = 0.2
 
 def index_text(table: LanceDataset, *, as_empty: bool = False) -> None:
     """Start afresh. Even an empty index tells a search how to find words."""
+    for index in _indexes(table):
+        table.drop_index(index.name)
     table.create_scalar_index(**_OPTIONS, train=not as_empty)
 
 
@@ -39,6 +54,8 @@ class TextIndexer:
 
     def follow(self, table: LanceDataset) -> None:
         """Take in the segments that are finished, and begin one if enough rows have come."""
+        if not _is_current(table):
+            return
         self._take_in(table, [segment for segment in self._under_way if segment.done()])
         waiting = {id: rows for id, rows in self._waiting(table).items() if rows >= FULL_FILE_ROWS}
         if sum(waiting.values()) >= min(table.count_rows() * _SEGMENT_SHARE, MAX_SEGMENT_ROWS):
@@ -46,6 +63,8 @@ class TextIndexer:
 
     def finish(self, table: LanceDataset) -> None:
         """Index what is left, unless that is little, and wait for it."""
+        if not _is_current(table):
+            index_text(table, as_empty=True)
         waiting = self._waiting(table)
         if self._under_way or max(waiting.values(), default=0) >= FULL_FILE_ROWS:
             self._begin(table, waiting, parts=_SEGMENTS_AT_ONCE)
@@ -57,14 +76,14 @@ class TextIndexer:
 
     def _waiting(self, table: LanceDataset) -> dict[int, int]:
         """The rows of each file that no segment has."""
-        indexes = (index for index in table.describe_indices() if index.field_names == ["text"])
-        held = (segment.fragment_ids for index in indexes for segment in index.segments)
+        held = (segment.fragment_ids for index in _indexes(table) for segment in index.segments)
         taken = set().union(*held, *self._under_way.values())
         fragments = (table.get_fragment(id) for id in table.fragment_ids() if id not in taken)
         return {fragment.fragment_id: fragment.physical_rows for fragment in fragments if fragment}
 
     def _begin(self, table: LanceDataset, rows: dict[int, int], *, parts: int) -> None:
-        for ids in _runs(rows, min(sum(rows.values()) / parts, MAX_SEGMENT_ROWS)):
+        parts = max(parts, round(sum(rows.values()) / MAX_SEGMENT_ROWS))
+        for ids in filter(None, (part.tolist() for part in np.array_split(list(rows), parts))):
             # The writer changes its own handle.
             snapshot = table.checkout_version(table.version)
             segment = self._executor.submit(
@@ -79,13 +98,10 @@ class TextIndexer:
             del self._under_way[segment]
 
 
-def _runs(rows: dict[int, int], enough: float) -> Iterator[list[int]]:
-    run, count = [], 0
-    for id in rows:
-        run.append(id)
-        count += rows[id]
-        if count >= enough:
-            yield run
-            run, count = [], 0
-    if run:
-        yield run
+def _indexes(table: LanceDataset) -> Iterator[Any]:
+    return (index for index in table.describe_indices() if index.field_names == ["text"])
+
+
+def _is_current(table: LanceDataset) -> bool:
+    """Segments that find words in different ways cannot make up one index."""
+    return [index.name for index in _indexes(table)] == [_OPTIONS["name"]]

@@ -111,7 +111,7 @@ def _update_indexes(name: str, table: lance.LanceDataset) -> None:
     indexes = {index.field_names[0]: index for index in table.describe_indices()}
     # Scores depend on which rows are indexed, so a small corpus's text is always indexed afresh.
     if name == CLIPS and rows < _ROWS_WORTH_AN_INDEX:
-        if "text" not in indexes or indexes["text"].num_rows_indexed != rows:
+        if indexes["text"].num_rows_indexed != rows:
             index_text(table)
     else:
         for index in indexes.values():

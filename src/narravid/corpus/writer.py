@@ -30,6 +30,8 @@ R = TypeVar("R")
 
 _COMMITS_BETWEEN_TIDYING = 100
 _WRITE_BUFFER_BYTES = 2 * 2**20
+# A changed setting can outdate a million videos in one commit, and their ids make one filter.
+_VIDEOS_DELETED_AT_ONCE = 20_000
 
 
 class CorpusWriter:
@@ -184,8 +186,10 @@ class CorpusWriter:
 
     def _write(self, name: str, changes: dict[str, Iterable[Any]]) -> None:
         table = self.tables.get(name)
-        if table is not None and self._dropped[name]:
-            table.delete(is_among(self._dropped[name]))
+        if table is not None:
+            dropped = sorted(self._dropped[name])
+            for first in range(0, len(dropped), _VIDEOS_DELETED_AT_ONCE):
+                table.delete(is_among(dropped[first : first + _VIDEOS_DELETED_AT_ONCE]))
         if (rows := to_batches(changes, self._entries_kept if name == LEDGER else {})) is not None:
             write = partial(lance.write_dataset, rows, data_cache_bytes=_WRITE_BUFFER_BYTES)
             if table is not None:

@@ -5,7 +5,9 @@ With nothing to decode and no model to run, a worker would cost far more than th
 
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
+from narravid.columnar import Columns
 from narravid.corpus import CorpusWriter
 from narravid.errors import InputError
 from narravid.ledger import Entry
@@ -13,6 +15,8 @@ from narravid.runner.backlog import LONG_VIDEO_SECONDS, in_groups
 from narravid.runner.stage import Job, Stage, perform
 
 _RECORDS_PER_COMMIT = 64_000
+# This many rows of columns take the memory of one record.
+_ROWS_PER_RECORD = 8
 
 
 def run_here(corpus: CorpusWriter, stage: Stage, video_ids: Iterable[str]) -> list[str]:
@@ -31,12 +35,13 @@ def run_here(corpus: CorpusWriter, stage: Stage, video_ids: Iterable[str]) -> li
                 outcome = perform(stage.run, job)
                 entry = Entry(stage.name, stage.recipe, outcome.result, problems=outcome.problems)
                 corpus.store(id, entry, outcome.records)
-                # Columns take little room.
-                uncommitted += 1 + (
-                    len(outcome.records) if isinstance(outcome.records, list) else 0
-                )
+                uncommitted += 1 + _weight(outcome.records)
                 del left[id]
         if uncommitted > _RECORDS_PER_COMMIT:
             corpus.commit()
             uncommitted = 0
     return list(left)
+
+
+def _weight(records: Iterable[Any]) -> int:
+    return len(records) // _ROWS_PER_RECORD if isinstance(records, Columns) else len(list(records))

@@ -125,6 +125,6 @@ def _contents(records: Iterable[Any]) -> Iterator[bytes]:
         yield records.spelled("%s" * len(names(records.kind))).encode()
         return
     for record in records:
-        for name in names(type(record)):
+        for name in names(record.__class__):
             value = getattr(record, name)
             yield value.tobytes() if isinstance(value, np.ndarray) else ascii(value).encode()
