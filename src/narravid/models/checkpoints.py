@@ -96,14 +96,18 @@ def find_checkpoint(name: str) -> Checkpoint:
 
 def embedding_width(checkpoint: Checkpoint) -> int:
     """The width of an image-text model's vectors, found without its weights."""
-    from transformers import AutoConfig, logging
-
-    logging.set_verbosity_error()
     name = checkpoint.name
-    try:
-        folder = name if is_folder(name) else _config_folder(name)
+
+    def width_in(folder: Path) -> str:
+        from transformers import AutoConfig, logging
+
+        logging.set_verbosity_error()
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        return int(getattr(config, "projection_dim", None) or config.vision_config.hidden_size)
+        return str(getattr(config, "projection_dim", None) or config.vision_config.hidden_size)
+
+    try:
+        folder = Path(name) if is_folder(name) else _config_folder(name)
+        return int(cached_fact("widths", [folder / "config.json"], lambda: width_in(folder)))
     except (AttributeError, OSError, ValueError) as error:
         raise ModelError(f"{name} is not a CLIP-like image-text model") from error
 
