@@ -116,8 +116,8 @@ def test_build_search_and_export(videos, tmp_path, quick, call):
     assert call("export", corpus, "npy", tmp_path / "out").stdout == "Wrote 3 files\n"
 
 
-def test_only_typed_flags_override_what_the_corpus_remembers(videos, tmp_path, call):
-    call("build", videos, "-o", tmp_path / "corpus", *TEXT_ONLY, "--clips", "lines")
+def test_only_typed_flags_override_what_the_corpus_remembers(tmp_path, call):
+    call("build", "-o", write_corpus(tmp_path / "corpus", {}), *TEXT_ONLY, "--clips", "lines")
     call("build", "-o", tmp_path / "corpus", *TEXT_ONLY, "--language", "English")
     settings = narravid.status(tmp_path / "corpus").settings
     assert (settings["clips"], settings["language"]) == ("lines", "en")
@@ -169,13 +169,12 @@ def test_a_first_build_without_a_network_says_so(videos, tmp_path, choice, model
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_settings_file_reads_the_same_however_it_is_saved(videos, tmp_path, encoding):
+def test_a_settings_file_reads_the_same_however_it_is_saved(tmp_path, encoding):
     config = tmp_path / "settings.toml"
     text = 'max-clip-seconds = 7\nclips = "lines"\nskip = ["speech", "features", "qa"]\n'
     config.write_text(text, encoding=encoding, newline="\r\n")
-    settings = narravid.build(
-        videos, tmp_path / "corpus", config=config, clips="sentences"
-    ).settings
+    corpus = write_corpus(tmp_path / "corpus", {})
+    settings = narravid.build([], corpus, config=config, clips="sentences").settings
     assert (settings["max_clip_seconds"], settings["clips"]) == (7, "sentences")
 
 

@@ -34,7 +34,7 @@ def test_the_dependencies_are_what_the_source_imports():
 
 def test_type_checkers_see_the_names_that_load():
     tree = ast.parse(Path(narravid.__file__).read_text(encoding="utf-8"))
-    (for_checkers,) = (node for node in tree.body if isinstance(node, ast.If))
+    for_checkers = next(node for node in tree.body if isinstance(node, ast.If))
     homes = {
         name.name: line.module.removeprefix("narravid.")
         for line in for_checkers.body

@@ -103,10 +103,12 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'narravid' has no attribute {name!r}")
-    return getattr(import_module(f"narravid.{_HOMES[name]}"), name)
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'narravid' has no attribute {name!r}")
+        return getattr(import_module(f"narravid.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

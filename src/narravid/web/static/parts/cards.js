@@ -6,7 +6,7 @@ import { clock, number, span } from "../format.js";
 import { icon } from "./icons.js";
 import { Player } from "./player.js";
 
-export function thumbnail(id, seconds) {
+function thumbnail(id, seconds) {
   const src = address(`/api${videoPath(id)}/thumbnail`, { t: seconds.toFixed(2) });
   const onerror = ({ target }) => target.replaceWith(icon("film"));
   return h("img", { loading: "lazy", src, alt: "", onerror });

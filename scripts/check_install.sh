@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Install narravid as a user would, from a wheel and then from git, and run build, search and serve.
-# Usage: tests/check_install.sh [PYTHON [PIN...]], where a pin is such as torch==2.13.0.
+# Usage: scripts/check_install.sh [PYTHON [PIN...]], where a pin is such as torch==2.13.0.
 # It takes minutes and some gigabytes, so CI leaves it out.
 set -euo pipefail
 clone=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
