@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby
 from operator import attrgetter
 from typing import Literal
 
@@ -16,6 +16,7 @@ from narravid.evaluation.pools import finite
 from narravid.evaluation.splits import ALL, videos_in
 from narravid.files import PathLike
 from narravid.meter import Meter
+from narravid.models.batches import batched
 from narravid.query.answering.answerer import Answerer
 from narravid.query.answering.rows import joined, rows_about
 from narravid.query.answering.vocabulary import sample_of, triplets_of, vocabulary_of
@@ -89,7 +90,7 @@ def guess(
     with Meter(title, len(questions), "questions", is_shown=bool(title)) as meter:
         for offered, alike in groupby(pairs, lambda pair: candidates(pair[0], ())):
             own = answerer.over(offered) if offered else ranker
-            while batch := list(islice(alike, _QUESTIONS_AT_ONCE)):
+            for batch in batched(alike, _QUESTIONS_AT_ONCE):
                 texts = [question.question for question, _ in batch]
                 videos = [rows[:0] if is_blind else rows for _, rows in batch]
                 scores = own(texts, videos) if own else np.empty((len(batch), 0), np.float32)

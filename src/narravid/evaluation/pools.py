@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
@@ -15,6 +15,7 @@ from narravid.evaluation.splits import videos_in
 from narravid.files import PathLike
 from narravid.limits import MAX_SCORES
 from narravid.meter import Meter
+from narravid.models.batches import batched
 from narravid.query.features import seconds_covered, whole_videos
 from narravid.query.spaces import Space
 from narravid.records import Clip, Excerpt
@@ -97,13 +98,12 @@ def finite(scores: Vectors) -> Vectors:
 def embedded_texts(space: Space, texts: Sequence[str], *, shows_progress: bool) -> Vectors:
     parts = []
     with Meter("Captions", len(texts), "texts", is_shown=shows_progress) as meter:
-        for first in range(0, len(texts), _AT_ONCE):
-            parts.append(space.embed_texts(texts[first : first + _AT_ONCE]))
-            meter.advance(len(parts[-1]))
+        for batch in batched(texts, _AT_ONCE):
+            parts.append(space.embed_texts(batch))
+            meter.advance(len(batch))
     return np.concatenate(parts)
 
 
 def _embedded_excerpts(space: Space, excerpts: Sequence[Excerpt]) -> Iterator[Vectors]:
-    remaining = iter(excerpts)
-    while batch := list(islice(remaining, _AT_ONCE)):
+    for batch in batched(excerpts, _AT_ONCE):
         yield from space.embed_excerpts(batch)
