@@ -11,7 +11,7 @@ from synthetic import AUDIO_RATE, write_video
 
 import narravid
 from narravid.media import read_audio
-from narravid.models.hardware import Hardware
+from narravid.models.hardware import Hardware, has_fast_bf16
 from narravid.models.whisper import Whisper, whisper
 from narravid.narration.speech import recognise
 from narravid.narration.subtitles import read_subtitles
@@ -48,8 +48,10 @@ def test_a_long_recording_keeps_its_words_and_times():
 
 def test_pytorch_hears_the_same_words_at_the_same_times_as_int8():
     sound = list(read_audio(DEMO / "tea.mp4", print))[:8]
-    exact = Whisper("openai/whisper-base", Hardware("cpu", "fp32"))
-    ours, theirs = (recognise(sound, load, None, print) for load in (lambda: exact, base))
+    on_torch = Whisper(
+        "openai/whisper-base", Hardware("cpu", "bf16" if has_fast_bf16() else "fp32")
+    )
+    ours, theirs = (recognise(sound, load, None, print) for load in (lambda: on_torch, base))
     assert (ours.language, text_of(ours.cues)) == ("en", text_of(theirs.cues))
     times = [[(w.start, w.end) for cue in t.cues for w in cue.words] for t in (ours, theirs)]
     assert np.abs(np.subtract(*times)).max() < 0.15

@@ -67,7 +67,7 @@ class Whisper:
         english = self._tokenizer("en")
         # The languages' tokens lie between these two.
         self._language_ids = range(english.sot + 1, english.translate)
-        codes = [self._vocabulary.id_to_token(n).strip("<|>") for n in self._language_ids]
+        codes = [str(self._vocabulary.id_to_token(n)).strip("<|>") for n in self._language_ids]
         self.languages: list[str] = codes if self._is_multilingual else ["en"]
         self._no_bans, self._first_bans, self._bans = bans = np.zeros((3, facts["tokens"]), "f4")
         bans[1:, get_suppressed_tokens(english, [-1])] = _BAN

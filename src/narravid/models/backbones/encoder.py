@@ -74,9 +74,8 @@ class BackboneEncoder:
         pictures, length = trial_pictures(_TRIAL_SIDE), self.recipe.frames_per_row
         frames = pictures.repeat_interleave(max(1, length // len(pictures)), dim=0)
         chunks = frames.unflatten(0, (-1, length))
-        cosines = functional.cosine_similarity(
-            *(self._features(n, chunks) for n in (exact, rounded))
-        )
+        expected, found = (self._features(network, chunks) for network in (exact, rounded))
+        cosines = functional.cosine_similarity(expected, found)
         return rounded if cosines.min() >= _MIN_COSINE else exact
 
 
