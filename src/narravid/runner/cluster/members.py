@@ -11,8 +11,9 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from narravid.models.hardware import Hardware
 from narravid.runner.cluster.node import Node, Shift
 
+_Actor: Any = ray.remote(Node)
 # One thread waits for news while the other starts calls. The head need not hear of each.
-_Actor: Any = ray.remote(max_concurrency=2, enable_task_events=False)(Node)
+_OPTIONS = {"max_concurrency": 2, "enable_task_events": False}
 
 
 @dataclass(eq=False)
@@ -53,7 +54,7 @@ def recruit(members: Collection[Member], most_cores: int, wish: Hardware) -> Ite
             return
         cores_left -= cores
         gpus, here = min(free_gpus, cores), NodeAffinitySchedulingStrategy(id, soft=False)
-        actor = _Actor.options(num_cpus=cores, num_gpus=gpus, scheduling_strategy=here)
+        actor = _Actor.options(num_cpus=cores, num_gpus=gpus, scheduling_strategy=here, **_OPTIONS)
         yield Member(id, names.get(id, id), cores, gpus, actor.remote(cores))
 
 
