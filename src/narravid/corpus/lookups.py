@@ -19,7 +19,8 @@ from narravid.vectors import Vectors
 
 # A million vectors of width 768 take 500 MB.
 _MOST_ROWS_LOADED = 4_000_000
-_THOROUGH = {"nprobes": 64}
+# A text is far from every picture, so its neighbours lie in many partitions: more in a large index.
+_THOROUGH = {"minimum_nprobes": 64, "search_effort": 0.25}
 _QUICK = {"nprobes": 4, "approx_mode": "fast"}
 
 # A block's first feature row, and its row id in the table.

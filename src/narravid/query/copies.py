@@ -16,7 +16,7 @@ _VIDEOS_AT_ONCE = 16
 _NEIGHBOURS = 48
 _MOST_SUSPECTS = 12
 # Reading a suspect's rows is most of the work. All but the likeliest must come this near a probe.
-_SUSPECT_COSINE = 0.85
+_SUSPECT_COSINE = 0.83
 
 
 def find_copies(
