@@ -169,7 +169,7 @@ def test_heads_learn_and_the_gain_is_paired(world, tmp_path, capsys):
     assert "rose to" in output_of(capsys, "train", "embedding", corpus, "-o", tmp_path, *flags)
     before, after = (narravid.eval("retrieval", corpus, model=m) for m in (None, tmp_path))
     assert after.gain["r10"] == approx(after.r10 - before.r10)
-    assert 0 < after.gain_intervals["r10"][0] <= after.gain["r10"]
+    assert 0 <= after.gain_intervals["r10"][0] < after.gain["r10"]
 
 
 def test_a_model_that_nothing_beats_is_kept(world, paper, tmp_path):

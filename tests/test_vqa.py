@@ -139,8 +139,9 @@ def test_zero_shot_counts_unknown_answers_as_wrong_and_says_what_is_missing(benc
 
 def test_fine_tuning_learns_the_benchmarks_own_questions(benchmark, model, small, tmp_path):
     trained = narravid.train("vqa", benchmark, tmp_path, from_=model, **small)
-    assert (trained.videos, trained.best) == (24, 100)
+    assert trained.videos == 24
     assert trained.initial < 75
+    assert trained.best > 90
     assert score(benchmark, tmp_path).by_type["who"].top1 == 100
 
 

@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -39,7 +40,7 @@ class Loader:
             coming: deque[Future[Any]] = deque(islice(asked, 2 * count - 1))
             while coming:
                 coming.extend(islice(asked, 1))
-                yield coming.popleft().result()
+                yield self._on_device(coming.popleft().result())
         finally:
             readers.shutdown(cancel_futures=True)
 
@@ -52,7 +53,10 @@ class Loader:
             for number, id in own
             if id in videos
         ]
-        share = self._on_device(self._course.draw(visits))
+        share = self._course.draw(visits)
+        # If the network has all the memory just now, `shares` sends it between two steps.
+        with suppress(torch.OutOfMemoryError):
+            share = self._on_device(share)
         if self._team.device.type == "cuda":
             torch.cuda.current_stream().synchronize()
         return share
@@ -72,7 +76,8 @@ class Loader:
     def _begin_reading(self) -> None:
         """A thread starts on GPU 0. With a stream of its own, it copies while the GPU computes."""
         if (device := self._team.device).type == "cuda":
-            torch.cuda.set_stream(torch.cuda.Stream(device))
+            torch.cuda.set_device((stream := torch.cuda.Stream(device)).device)
+            torch.cuda.set_stream(stream)
 
     def _on_device(self, value: Any) -> Any:
         if isinstance(value, tuple):

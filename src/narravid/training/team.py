@@ -120,7 +120,8 @@ class Team:
 @contextmanager
 def teamwork(device: Device) -> Iterator[Team]:
     """Only the leader logs. An error in any process is raised in all."""
-    team = _launched(device) if is_launched() else Team(torch.device(device))
+    # A tensor knows the number of the caller's GPU, which other threads do not.
+    team = _launched(device) if is_launched() else Team(torch.empty(0, device=device).device)
     logger = logging.getLogger("narravid")
     level = logger.level
     logger.setLevel(level if team.leads else logging.ERROR)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ class Heads(JointEmbedding):
         self.text.become_identity()
         self.video.become_identity()
         self._encode = encode
+        # Or each thread that reads batches would load the encoder for itself.
+        self._encoding = Lock()
 
     def embed_excerpts(self, excerpts: Sequence[Excerpt]) -> Sequence[Tensor]:
         (frames,) = self.on_device((np.concatenate([rows for (rows,) in excerpts]),))
@@ -40,7 +43,8 @@ class Heads(JointEmbedding):
         return np.fromiter((rows for (rows,) in excerpts), object)
 
     def pack_texts(self, texts: NDArray[Any]) -> Pack:
-        return (self._encode(texts.tolist()),)
+        with self._encoding:
+            return (self._encode(texts.tolist()),)
 
     def pack_excerpts(self, excerpts: NDArray[Any]) -> Pack:
         """All the rows, and the numbers of each excerpt's, from 1 on and padded with 0."""
