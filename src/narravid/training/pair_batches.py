@@ -1,4 +1,4 @@
-"""Batches of the joint embedding's pairs. They are arrays, since a GPU takes 2 µs over a pair."""
+"""Batches of the joint embedding's pairs. They are arrays, so that drawing keeps up with a GPU."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
