@@ -71,3 +71,4 @@ def relay_logs(send: Callable[[str, int, str], None]) -> None:
     logger = logging.getLogger("narravid")
     logger.setLevel(logging.DEBUG)
     logger.addHandler(Relay())
+    logger.propagate = False  # OpenVINO gives the root logger a handler, which would print it all
