@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import narravid
+from manual.checks import ROOT
 from narravid.cli import main
 
 # Any other program could install something, or reach beyond this machine.
@@ -55,6 +56,8 @@ def _run(words):
         assert exit.value.code == 0, f"{shlex.join(words)} gave exit status {exit.value.code}"
     elif program == "export":
         os.environ.update(argument.split("=", 1) for argument in arguments)
+    elif program == "python" and arguments[0].startswith("benchmarks/"):
+        assert (ROOT / arguments[0]).is_file()  # it would take minutes
     else:
         assert program in _PROGRAMS, f"{program} is not run in tests: mark the block as not run"
         strict = ["--fail", "--noproxy", "*"] if program == "curl" else []

@@ -41,13 +41,14 @@ def write_inputs(folder, tiny_model, site):
 
 
 def write_corpora(folder):
-    """`corpus`, of the folder `videos` and with one annotated question, and a `benchmark`."""
+    """`corpus`, of `videos` and with an annotated question, and a `benchmark` that overlaps it."""
+    msrvtt, encoder = folder / "DATA" / "msrvtt", folder / Settings.encoder
     narravid.build(folder / "videos", folder / "corpus")
     with narravid.Corpus.open(folder / "corpus") as corpus:
         subject = Subject("tyre", corpus.footage(["tyre"])["tyre"], 0, SECONDS, "What is shown?")
         for rater in "abcde":
             corpus.labels.put(Label("answer", subject, rater, "dough", "sure"))
-    msrvtt, encoder = folder / "DATA" / "msrvtt", folder / Settings.encoder
+        np.save(msrvtt / "siglip2" / "video5.npy", corpus.features("bench"))
     narravid.import_(folder / "benchmark", "msrvtt", msrvtt)
     narravid.import_(folder / "benchmark", "features", msrvtt / "siglip2", encoder=encoder, rate=1)
 
