@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from scale_data import FILLERS, new_queries
+from scale_data import FILLERS, VERBS, new_queries
 
 from narravid import Corpus, ledger
 from narravid.corpus.columns import unpack
@@ -87,7 +87,8 @@ def speech(corpus):
 
     yield "Clips", corpus.tables.count(ledger.CLIPS)
     yield from spread("Full-text search", timed(search, islice(new_queries(), QUERIES))[1])
-    commonest = [*FILLERS, *(" ".join(FILLERS[n : n + 4]) for n in range(len(FILLERS) - 3))]
+    words = [*FILLERS, *VERBS[:10]]
+    commonest = [*words, *(" ".join(words[n : n + 6]) for n in range(len(words) - 5))]
     # Nothing is looked up for stop words.
     times = [time for hits, time in zip(*timed(search, commonest), strict=True) if hits]
     yield from spread("Full-text search, commonest words", times)
