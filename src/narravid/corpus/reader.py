@@ -44,7 +44,7 @@ from narravid.settings import Filters
 
 R = TypeVar("R")
 
-_VIDEOS_AT_ONCE = 500
+_VIDEOS_AT_ONCE = 2_000
 _FEATURES_AT_ONCE = 16
 _SPOKEN = ("start", "end", "text", "language")
 
