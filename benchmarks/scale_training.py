@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-STEPS = 24
+STEPS = 18
 WARM_UP = 4
 
 

@@ -37,6 +37,11 @@ class Tables:
         self.session = lance.Session()  # type: ignore[attr-defined]
         self._open: dict[str, lance.LanceDataset] = {}
 
+    def limit_indexes(self, size: int) -> None:
+        """Keep only so many bytes of them, for a reader that will come to every video."""
+        self.session = lance.Session(index_cache_size_bytes=size)  # type: ignore[attr-defined]
+        self._open.clear()
+
     def path(self, name: str) -> Path:
         return self.folder / f"{name}.lance"
 

@@ -32,6 +32,8 @@ from narravid.training.vqa_settings import VQA_PRESETS, VqaSettings
 
 log = logging.getLogger(__name__)
 
+_INDEX_BYTES = 32 * 2**20
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -91,6 +93,7 @@ def train(
         Corpus.open(corpus) as opened,
         torch.random.fork_rng(devices=[]),
     ):
+        opened.tables.limit_indexes(_INDEX_BYTES)
         torch.default_generator.manual_seed(chosen.seed)
         course: Course[Any] = resolve_name(recipe.course)(opened, chosen, start)
         run = {

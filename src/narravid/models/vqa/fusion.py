@@ -84,7 +84,8 @@ class Fusion(nn.Module):
     def project(self, states: Tensor, seeds: Sequence[int]) -> Tensor:
         packing = Packing.of([1] * len(states))
         dropout = Dropout(self._dropout * self.training, seeds, *packing, states.device)
-        return self.vqproj.forward(dropout(states)).float()
+        vectors: Tensor = self.vqproj(dropout(states))
+        return vectors.float()
 
     def guess_words(self, states: Tensor) -> Tensor:
         return self.vocab_projector.forward(self.vocab_norm(gelu(self.vocab_transform(states))))
