@@ -8,6 +8,8 @@ scratch=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; rm -rf "$scratch"' EXIT
 cd "$scratch"
 unset PYTHONPATH
+# With an empty cache the models are converted too.
+export NARRAVID_CACHE="$scratch/cache"
 "${1:-python3}" -m venv env
 source env/bin/activate
 
