@@ -7,6 +7,7 @@ it would hide all else. Start-up lasts until the first step, and includes the fi
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -15,12 +16,21 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-STEPS = 18
+STEPS = 30
 WARM_UP = 4
+
+
+def drop_from_memory(folder):
+    """Or a small corpus would be read from the system's cache, and only a large one from disk."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def measure(corpus):
     """In a process of its own, so that the peak of memory is training's."""
+    drop_from_memory(Path(corpus))
     command = [sys.executable, __file__, str(corpus)]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
