@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
+
+from pydantic_core import from_json
 
 from narravid.errors import InputError
 from narravid.formats.importers.values import damaged
@@ -64,7 +67,12 @@ class _Window:
         return found
 
     def value(self) -> Any:
-        self._next_character()
+        if self._next_character() == "{" and (end := self._text.find("}", self._position) + 1):
+            # The quicker parser must be told where a value ends, and most objects hold no other.
+            with suppress(ValueError, TypeError):
+                value = from_json(self._text[self._position : end], cache_strings=False)
+                self._position = end
+                return value
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._position)

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 
+_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _YOUTUBE_ID = re.compile(r"(?:.*(?:[?&]v=|youtu\.be/))?([\w-]{11})(?:[&?#].*)?", re.ASCII)
 
 
@@ -72,9 +73,10 @@ def _as_list(value: object) -> object:
 
 def _unless_plain(texts: Any, validate: Callable[[Any], Any]) -> Any:
     """Most lists need no mending, and a look at the whole costs far less than one at each."""
-    with suppress(TypeError):
+    with suppress(TypeError, UnicodeError):
         joined = f" {' '.join(texts)} " if isinstance(texts, list) else ""
-        if joined and joined.isascii() and joined.isprintable() and "  " not in joined:
+        # `str.isprintable` takes five times as long.
+        if joined and not joined.encode().translate(None, _PRINTABLE_ASCII) and "  " not in joined:
             return texts
     return validate(texts)
 
