@@ -117,6 +117,23 @@ def test_captions_in_tables_or_their_archive(load, corpus, tmp_path):
     assert clips_of(corpus, PLUMS) == clips_of(corpus, LEEKS) == LINES
 
 
+def test_braces_escapes_and_nested_fields_do_not_cut_an_entry_short(load, corpus):
+    texts = {"a": "so}", "b": 'a "}" b', "c": "tab\there", "d": "cafe\u0301", "e": "plain"}
+    entries = {id: {"start": [0.1], "end": [2], "text": [text]} for id, text in texts.items()}
+    entries["e"] = {"source": {"site": "none"}} | entries["e"]
+    load("howto100m", {"caption.json": json.dumps(entries)})
+    said = ["so}", 'a "}" b', "tab here", "caf\xe9", "plain"]
+    assert [clip.text for clip in read(corpus, "clips")] == said
+
+
+def test_copies_in_hidden_folders_are_no_videos(load, corpus):
+    tables = [f"csv/{PLUMS}.csv", f"csv/.ipynb_checkpoints/{PLUMS}-checkpoint.csv"]
+    assert load("howto100m", dict.fromkeys(tables, CAPTION_TABLE)).videos == 1
+    rows = {f"{PLUMS}.npy": np.ones((9, 4)), f".Trash-1000/files/{PLUMS}.npy": np.ones((7, 4))}
+    load("features", rows, encoder="s3d")
+    assert shapes(corpus) == {("s3d", 1.0): {PLUMS: (9, 4)}}
+
+
 def test_howto100m_s_folder_gives_lines_with_their_tasks(load, corpus, caplog):
     files = {
         "HowTo100M_v1.csv": f"video_id,category_1,category_2,rank,task_id\n{PLUMS},Food,,4,1207\n",

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from narravid.delimited import read_rows
 from narravid.errors import NarravidError
-from narravid.formats.importers.folders import kind_of
+from narravid.formats.importers.folders import files_below, kind_of
 from narravid.formats.importers.imported import RESNET, RESNEXT, S3D, ImportedVideo, Rows
 from narravid.formats.importers.values import damaged, reading
 from narravid.records import Source, Stream
@@ -29,7 +29,7 @@ StreamOf = Callable[[int], Stream]
 
 def read_features(path: Path, stream_of: StreamOf) -> Iterator[ImportedVideo]:
     if path.is_dir():
-        files = [(_video_of(file.stem), file) for file in _arrays_below(path)]
+        files = [(_video_of(file.stem), file) for file in files_below(path, ".npy")]
     elif kind_of(path) == "pth":
         return read_tensors(path, stream_of)
     elif kind_of(path) == "npy":
@@ -112,7 +112,7 @@ def _listed_files(path: Path) -> Iterator[tuple[str, Path]]:
     @cache
     def by_name() -> dict[str, list[Path]]:
         files = defaultdict(list)
-        for file in _arrays_below(path.parent):
+        for file in files_below(path.parent, ".npy"):
             files[file.name].append(file)
         return files
 
@@ -131,10 +131,6 @@ def _listed_files(path: Path) -> Iterator[tuple[str, Path]]:
                 yield row.get("video_id") or _video_of(video.removesuffix(".npy")), found[0]
     if missing:
         log.warning("%d of the %d files that %s lists are missing", missing, listed, path.name)
-
-
-def _arrays_below(folder: Path) -> list[Path]:
-    return sorted(folder.rglob("[!.]*.npy"))
 
 
 def _video_of(name: str) -> str:

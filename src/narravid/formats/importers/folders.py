@@ -3,11 +3,12 @@
 import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import translate
 from pathlib import Path
 
 from narravid.errors import NarravidError
+from narravid.sources.names import is_system_name
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,20 @@ def files_in(folder: Path, patterns: str) -> list[Path]:
     tests = (re.compile(translate(pattern), re.IGNORECASE).match for pattern in patterns.split())
     found = dict.fromkeys(name for test in tests for name in sorted(filter(test, names)))
     return [folder / name for name in found if not (folder / name).is_dir()]
+
+
+def files_below(folder: Path, extension: str) -> Iterator[Path]:
+    """At any depth and in order of name, but nothing hidden, such as an editor's copies."""
+    for parent, folders, names in os.walk(folder, onerror=_warn_of_unreadable):
+        folders[:] = sorted(name for name in folders if not is_system_name(name))
+        place = Path(parent)
+        for name in sorted(names):
+            if name.endswith(extension) and not is_system_name(name):
+                yield place / name
+
+
+def _warn_of_unreadable(error: OSError) -> None:
+    log.warning("Passed over %s: %s", error.filename, error.strerror)
 
 
 def choose(path: Path, *forms: str) -> list[Path]:

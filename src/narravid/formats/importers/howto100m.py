@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from narravid.columnar import Columns
 from narravid.delimited import has_column, read_rows, unescape_formula
-from narravid.formats.importers.folders import choose, files_in, kind_of
+from narravid.formats.importers.folders import choose, files_below, files_in, kind_of
 from narravid.formats.importers.imported import ImportedVideo
 from narravid.formats.importers.json_files import read_members
 from narravid.formats.importers.pickles import read_entries
@@ -66,8 +66,8 @@ def read_howto100m(path: Path) -> Iterator[ImportedVideo]:
         for file in choose(path, *_CAPTION_FILES):
             yield from _read_file(file)
     else:
-        others = files_in(path, f"{_LISTS} *task_ids.csv s3d_features*.csv")
-        tables = sorted(set(path.rglob("[!.]*.csv")).difference(others))
+        others = set(files_in(path, f"{_LISTS} *task_ids.csv s3d_features*.csv"))
+        tables = (file for file in files_below(path, ".csv") if file not in others)
         yield from _videos(path, ((file.stem, _read_table(file, file)) for file in tables))
 
 
