@@ -12,9 +12,8 @@ from support import flags, run
 
 import narravid
 from narravid.cli import main
-from narravid.cli.commands import export, importing
-from narravid.formats.export import EXPORTERS
-from narravid.formats.importers import IMPORTERS
+from narravid.formats.catalogue import EXPORTERS, IMPORTERS
+from narravid.studies.catalogue import STUDIES
 
 TEXT_ONLY = ("--skip", "speech,features,qa")
 
@@ -64,9 +63,13 @@ def test_an_id_may_begin_with_a_hyphen(tmp_path, call):
     assert sorted(json.loads(removed)) == ["-89pdY1gc3b", "b"]
 
 
-def test_the_commands_offer_every_format():
-    assert set(export.FORMATS) == {*EXPORTERS}
-    assert set(importing.FORMATS) == {*IMPORTERS, "features"}
+@pytest.mark.parametrize(
+    ("command", "table"), [("import", IMPORTERS), ("export", EXPORTERS), ("study", STUDIES)]
+)
+def test_help_lists_every_format_and_study(call, command, table):
+    # A long list of choices is wrapped, also at hyphens.
+    shown = "".join(call(command, "--help").stdout.replace("│", "").split())
+    assert ",".join(table) in shown
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="bash is not on PATH")

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from narravid.records import Clip, Triplet, Video
     from narravid.settings import Filters, RunOptions, Settings
     from narravid.sources.collecting import collect
-    from narravid.studies.catalogue import study
+    from narravid.studies.running import study
     from narravid.subsets.cutting import subset
     from narravid.subsets.dataset import ClipDataset
     from narravid.subsets.index import rebase
@@ -62,7 +62,7 @@ _HOMES = {
     "search": "query.search",
     "serve": "web.server",
     "status": "query.status",
-    "study": "studies.catalogue",
+    "study": "studies.running",
     "subset": "subsets.cutting",
     "train": "training.kinds",
 }

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from narravid.evaluation.intervals import Bounds
     from narravid.evaluation.retrieval import RetrievalResult
     from narravid.evaluation.steps import StepsResult
-    from narravid.studies.catalogue import StudyResult
+    from narravid.studies.running import StudyResult
     from narravid.training.kinds import Trained
 
 _RANKING = {"r1": "R@1", "r5": "R@5", "r10": "R@10", "median_rank": "Median rank"}

@@ -1,7 +1,7 @@
 """`export`: write a corpus out in one of the formats."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,30 +10,13 @@ from narravid.corpus import Corpus
 from narravid.errors import CorpusError, Problem
 from narravid.files import PathLike, writing
 from narravid.filtering import SPLITS
-from narravid.formats.exporters.ivqa import write_ivqa
+from narravid.formats.catalogue import EXPORTERS
 from narravid.formats.exporters.job import Export
 from narravid.formats.exporters.options import Cutting, Selection
-from narravid.formats.exporters.papers import write_howto100m, write_howtovqa
-from narravid.formats.exporters.per_video import write_npy, write_subtitles
-from narravid.formats.exporters.rows import write_jsonl, write_parquet
-from narravid.formats.exporters.videofolder import write_videofolder
-from narravid.formats.exporters.webdataset import write_webdataset
 from narravid.formats.outputs import OutputFolder, alone_in
 from narravid.records import Video
 
 log = logging.getLogger(__name__)
-
-EXPORTERS: dict[str, Callable[[Export], None]] = {
-    "jsonl": write_jsonl,
-    "parquet": write_parquet,
-    "npy": write_npy,
-    "subtitles": write_subtitles,
-    "webdataset": write_webdataset,
-    "videofolder": write_videofolder,
-    "howto100m": write_howto100m,
-    "howtovqa": write_howtovqa,
-    "ivqa": write_ivqa,
-}
 
 
 class Exported(list[Path]):
@@ -69,7 +52,7 @@ def export(
         videos = _select(opened.videos(), split, selection)
         with writing(folder := Path(out)), alone_in(folder):
             job = Export(opened, videos, split, selection, cutting, OutputFolder(folder), progress)
-            EXPORTERS[format](job)
+            EXPORTERS[format].write(job)
             return Exported(job.out.finish(), job.failures)
 
 

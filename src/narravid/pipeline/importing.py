@@ -9,7 +9,7 @@ from narravid.configuration import checked, refuse_unknown, to_remember
 from narravid.corpus import CorpusWriter
 from narravid.errors import NarravidError, UsageError
 from narravid.files import PathLike
-from narravid.formats.importers import IMPORTERS
+from narravid.formats.catalogue import FEATURES, IMPORT_FORMATS, IMPORTERS
 from narravid.formats.importers.feature_files import read_features
 from narravid.formats.importers.imported import ImportedVideo
 from narravid.ledger import CLIPS
@@ -24,8 +24,6 @@ from narravid.runner.run import Runner, expect
 from narravid.settings import RunOptions, Settings
 from narravid.sources import find_videos
 from narravid.workers import available_cores
-
-_FEATURES = "features"
 
 
 def import_(
@@ -42,7 +40,7 @@ def import_(
 
     What is imported counts as finished. `build` adds what needs a model.
     """
-    refuse_unknown("format", [format], [*IMPORTERS, _FEATURES])
+    refuse_unknown("format", [format], IMPORT_FORMATS)
     path = Path(path)
     if not path.exists():
         raise UsageError(f"cannot read {path}: no such file or folder")
@@ -75,7 +73,7 @@ def import_(
 def _read(
     format: str, path: Path, encoder: PathLike | None, rate: float | None
 ) -> Iterator[ImportedVideo]:
-    if format == _FEATURES:
+    if format == FEATURES:
         return read_features(path, partial(feature_stream, encoder, rate))
     if encoder is not None or rate is not None:
         raise UsageError("an encoder and a rate are for importing features only")

@@ -1,101 +1,43 @@
-"""`study`: run one of the papers' experiments."""
+"""The studies. The command line lists them, so their functions are named, and not imported."""
 
-import os
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from narravid.configuration import checked, given_values, refuse_unknown
-from narravid.corpus import Corpus
-from narravid.errors import UsageError
-from narravid.evaluation.splits import videos_in
-from narravid.files import PathLike, writing
-from narravid.formats.exporters.sheets import write_sheet
-from narravid.formats.outputs import OutputFolder
-from narravid.models.saved import read_card
-from narravid.query.features import fitting_streams, videos_with_rows
-from narravid.studies import embedding, vqa
-from narravid.studies.grid import Grid, Request, Study
-from narravid.studies.report import Finding, findings, plot, table
-from narravid.training.kinds import KINDS
-from narravid.training.launch import is_launched
-from narravid.training.settings import TrainingOptions
+if TYPE_CHECKING:
+    from narravid.corpus import Corpus
+    from narravid.evaluation.intervals import Outcomes
+    from narravid.models.saved import Kind
+    from narravid.studies.grid import Request, Variant
+
+
+class Study(NamedTuple):
+    """Each `kind` of model has a module of that name here, with `function` and `measure`."""
+
+    kind: "Kind"
+    function: str
+    takes_sources: bool = False
+
+    def variants(self, request: "Request") -> Sequence["Variant"]:
+        return list(self._named(self.function)(request))
+
+    def measure(self, corpus: "Corpus", model: Path, split: str) -> dict[str, "Outcomes"]:
+        """A model's outcomes on a split of a corpus, by the name of the measure."""
+        return dict(self._named("measure")(corpus, model, split))
+
+    def _named(self, function: str) -> Any:
+        return resolve_name(f"narravid.studies.{self.kind}:{function}")
+
 
 STUDIES = {
-    "negatives": Study("embedding", embedding.negatives, embedding.measure_retrieval),
-    "scale": Study("embedding", embedding.scale, embedding.measure_retrieval),
-    "fine-tuning": Study("embedding", embedding.shares, embedding.measure_retrieval),
-    "sources": Study(
-        "embedding", embedding.sources, embedding.measure_retrieval, takes_sources=True
-    ),
-    "vqa-scale": Study("vqa", vqa.shares, vqa.measure_answers),
-    "vqa-losses": Study("vqa", vqa.losses, vqa.measure_answers),
-    "vqa-generators": Study("vqa", vqa.generators, vqa.measure_answers),
-    "vqa-filters": Study("vqa", vqa.filters, vqa.measure_answers),
-    "vqa-sources": Study("vqa", vqa.sources, vqa.measure_answers, takes_sources=True),
+    "negatives": Study("embedding", "negatives"),
+    "scale": Study("embedding", "scale"),
+    "fine-tuning": Study("embedding", "shares"),
+    "sources": Study("embedding", "sources", takes_sources=True),
+    "vqa-scale": Study("vqa", "shares"),
+    "vqa-losses": Study("vqa", "losses"),
+    "vqa-generators": Study("vqa", "generators"),
+    "vqa-filters": Study("vqa", "filters"),
+    "vqa-sources": Study("vqa", "sources", takes_sources=True),
 }
-
-_MAX_SEEDS = 100
-
-
-@dataclass(frozen=True)
-class StudyResult:
-    findings: list[Finding]
-    # Videos of the scored split that have no features.
-    missing: int
-    table: Path
-    plot: Path
-
-
-def study(
-    name: str,
-    corpus: PathLike,
-    output: PathLike,
-    *,
-    seeds: int = 3,
-    on: PathLike | None = None,
-    test_split: str = "test",
-    sources: PathLike | Iterable[PathLike] = (),
-    from_: PathLike | None = None,
-    config: PathLike | None = None,
-    preset: str | None = None,
-    progress: bool = True,
-    **settings: Any,
-) -> StudyResult:
-    """Train each of a study's variants with each seed, and score it on the corpus, or `on` another.
-
-    `settings` are those of `train`. The same call again resumes, and more seeds add to the first.
-    """
-    refuse_unknown("study", [name], STUDIES)
-    if is_launched():
-        raise UsageError("a study runs in one process: start it without a launcher")
-    chosen = STUDIES[name]
-    paths = list(map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources))
-    if not 1 <= seeds <= _MAX_SEEDS:
-        raise UsageError(f"seeds must be from 1 to {_MAX_SEEDS}, not {seeds}")
-    if paths and not chosen.takes_sources:
-        raise UsageError(f"the {name} study takes no --source")
-    kind = KINDS[chosen.kind]
-    values = given_values([kind.settings, TrainingOptions], kind.presets, preset, config, settings)
-    typed = asdict(checked(kind.settings, values)) | asdict(checked(TrainingOptions, values))
-    values = {name: typed[name] for name in values}
-    start = Path(from_) if from_ is not None else None
-    request = Request(
-        Path(corpus), Path(output), values, paths, start, progress, Path(on or corpus)
-    )
-    grid = Grid(chosen, request, test_split)
-    with Corpus.open(request.benchmark) as benchmark:
-        scored = {video.id for video in videos_in(benchmark, test_split)}
-    with writing(request.output):
-        folder = OutputFolder(request.output)
-        folder.plan(names := [f"{name}.csv", f"{name}.png"])
-        runs = [(v, [grid.run(v, seed) for seed in range(seeds)]) for v in chosen.variants(request)]
-        rows = findings(runs)
-        write_sheet(folder, names[0], table(rows))
-        with folder.write(names[1]) as file:
-            plot(rows).savefig(file, format="png")
-    with Corpus.open(request.benchmark) as benchmark:
-        features = read_card(runs[0][1][0].model, chosen.kind).features
-        missing = len(scored - videos_with_rows(benchmark, fitting_streams(benchmark, features)))
-    return StudyResult(rows, missing, *(request.output / name for name in names))

@@ -19,7 +19,7 @@ _RANKS = (2, 3, 5, 10, 20, 40, 80, 200)
 _SHARES = (0.1, 0.2, 0.5, 1.0)
 
 
-def measure_retrieval(corpus: Corpus, model: Path, split: str) -> dict[str, Outcomes]:
+def measure(corpus: Corpus, model: Path, split: str) -> dict[str, Outcomes]:
     space = open_space(corpus, model, "auto")
     pool = pool_of_split(corpus, space, split, model)
     scores = score_pool(space, pool)

@@ -1,7 +1,7 @@
 """Running a study's variants over seeds. Whatever an earlier run finished is not done again."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from narravid.corpus import Corpus
 from narravid.digests import digest
 from narravid.evaluation.intervals import Outcomes
 from narravid.files import replacing
-from narravid.models.saved import Kind, model_digest
+from narravid.models.saved import model_digest
+from narravid.studies.catalogue import Study
 from narravid.training.kinds import KINDS, train
 
 log = logging.getLogger(__name__)
@@ -48,15 +49,6 @@ class Variant:
     phases: Sequence[Phase]
     # Variants of one series are drawn as a line over their number of training videos.
     series: str = ""
-
-
-@dataclass(frozen=True)
-class Study:
-    kind: Kind
-    variants: Callable[[Request], Sequence[Variant]]
-    # A model's outcomes on a split of a corpus, by the name of the measure.
-    measure: Callable[[Corpus, Path, str], dict[str, Outcomes]]
-    takes_sources: bool = False
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from narravid.training.vqa_settings import PAPER_FINE_TUNING, VQA_PRESETS
 _SHARES = (1.0, 0.5, 0.2, 0.1, 0.01)
 
 
-def measure_answers(corpus: Corpus, model: Path, split: str) -> dict[str, Outcomes]:
+def measure(corpus: Corpus, model: Path, split: str) -> dict[str, Outcomes]:
     """Generated triplets are taken before the picture filter, which would favour seeing."""
     answerer = open_answerer(corpus, model)
     exam = set_exam(corpus, answerer.streams, split, "before-picture", model)

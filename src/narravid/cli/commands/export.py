@@ -9,20 +9,15 @@ import narravid
 from narravid.cli import show
 from narravid.cli.app import Config, CorpusFolder, Exit, Json, app
 from narravid.cli.flags import with_flags
+from narravid.formats.catalogue import EXPORTERS
 from narravid.formats.exporters.options import Cutting, Selection
-
-# Their table takes too long to import for --help.
-FORMATS = (
-    *("jsonl", "parquet", "npy", "subtitles", "webdataset", "videofolder"),
-    *("howto100m", "howtovqa", "ivqa"),
-)
 
 
 @app.command(sort_key=40)
 @with_flags({"What is written": Selection, "Clips (webdataset, videofolder)": Cutting})
 def export(
     corpus: CorpusFolder,
-    format: Annotated[str, Parameter(help="What to write.", choices=FORMATS)],
+    format: Annotated[str, Parameter(help="What to write.", choices=tuple(EXPORTERS))],
     out: Annotated[Path, Parameter(help="The folder to write into.")],
     /,
     *,

@@ -7,18 +7,13 @@ from cyclopts import Parameter
 
 import narravid
 from narravid.cli.app import CorpusFolder, Exit, Json, app, report_status
-
-# Their table takes too long to import for --help.
-FORMATS = (
-    *("howto100m", "howtovqa", "webvid", "youcook2", "msrvtt", "lsmdc", "crosstask"),
-    *("ivqa", "msrvtt-qa", "msvd-qa", "activitynet-qa", "how2qa", "features"),
-)
+from narravid.formats.catalogue import IMPORT_FORMATS
 
 
 @app.command(name="import", sort_key=41)
 def import_(
     corpus: CorpusFolder,
-    format: Annotated[str, Parameter(help="What the data is.", choices=FORMATS)],
+    format: Annotated[str, Parameter(help="What the data is.", choices=IMPORT_FORMATS)],
     path: Annotated[Path, Parameter(help="The data's file, or its folder where it has several.")],
     /,
     *,

@@ -11,6 +11,7 @@ from narravid.cli import figures
 from narravid.cli.app import Config, CorpusFolder, Json, Model, Preset, app
 from narravid.cli.flags import with_flags
 from narravid.errors import UsageError
+from narravid.studies.catalogue import STUDIES
 from narravid.training.settings import EmbeddingSettings, TrainingOptions
 
 train = app.command(App("train", help="Train a model on a corpus.", sort_key=30))
@@ -19,10 +20,6 @@ evaluate = app.command(App("eval", help="Score a model on a benchmark.", sort_ke
 Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The folder to write into.")]
 Start = Annotated[Path | None, Parameter(name="--from", help="A model to fine-tune.")]
 Split = Annotated[str, Parameter(help="The videos to score: test, val, train or all.")]
-_STUDIES = (
-    "negatives, scale, fine-tuning or sources; for question answering, vqa-scale, vqa-losses, "
-    "vqa-generators, vqa-filters or vqa-sources."
-)
 
 
 @train.command(name="embedding")
@@ -72,7 +69,7 @@ def steps(
 
 @app.command(sort_key=32)
 def study(
-    name: Annotated[str, Parameter(help=_STUDIES)],
+    name: Annotated[str, Parameter(help="The experiment.", choices=tuple(STUDIES))],
     corpus: CorpusFolder,
     /,
     *,
