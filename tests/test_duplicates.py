@@ -56,6 +56,13 @@ def test_copies_are_found_and_lookalikes_are_not(corpus):
     assert narravid.duplicates(corpus) == []
 
 
+def test_two_pairs_of_copies_are_one_group_although_no_moment_is_near_a_probe(tmp_path):
+    # The picture changes every second, and each probe straddles two moments.
+    rows, noise = np.random.default_rng(0).normal(size=(2, 25, 256))
+    corpus = corpus_of(tmp_path, a=rows, b=rows, c=rows + 0.45 * noise, d=rows + 0.45 * noise)
+    assert narravid.duplicates(corpus) == [["a", "b", "c", "d"]]
+
+
 def test_splits_follow_the_seed_and_never_part_copies(corpus):
     draws = []
     for seed in (0, 1, 2, 3, 0):
