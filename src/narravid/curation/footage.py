@@ -53,10 +53,7 @@ def is_same_footage(one: Halves, other: Halves) -> bool:
         return False  # no offset could do, so none is looked for
     are_like_stills = abs(len(one) - len(other)) <= 1 and _is_still(one) and _is_still(other)
     enough = _LIKE_STILLS_COSINE if are_like_stills else _CERTAIN_COSINE
-    return any(
-        cosine >= enough or (cosine >= _MIN_COSINE and correlation >= _MIN_CORRELATION)
-        for cosine, correlation in _likeness(short, long)
-    )
+    return any(_are_alike(*pair, enough) for pair in _aligned(short, long))
 
 
 def are_same_rows(one: Halves, other: Halves) -> bool:
@@ -69,13 +66,13 @@ def are_same_rows(one: Halves, other: Halves) -> bool:
     return bool(np.linalg.norm(rows - other[compared]) <= _ROUNDING_SHARE * change)
 
 
-def _likeness(short: Halves, long: Halves) -> Iterator[tuple[float, float]]:
-    """The cosine and the correlation of two videos, at each of the likeliest offsets."""
+def _aligned(short: Halves, long: Halves) -> Iterator[tuple[Vectors, Vectors]]:
+    """The rows that two videos would share, at each of the likeliest offsets."""
     for view in (partial(_at, long), partial(_between, long)):
         for offset in _likeliest_offsets(short, view, len(long)):
             first, stop = max(0, -offset), min(len(short), len(long) - offset)
             shared = np.arange(first, stop, math.ceil((stop - first) / _MAX_COMPARED_ROWS))
-            yield _compare(_at(short, shared), view(shared + offset))
+            yield _at(short, shared), view(shared + offset)
 
 
 def _at(rows: Halves, numbers: NDArray[np.intp]) -> Vectors:
@@ -119,8 +116,16 @@ def _likeliest_offsets(short: Halves, long: _View, length: int) -> list[int]:
     return [int(offset) for offset in offsets[np.argsort(-means)[:_OFFSETS_TRIED]]]
 
 
-def _compare(one: Vectors, other: Vectors) -> tuple[float, float]:
-    cosine = float((one * other).sum(axis=1).mean())
+def _are_alike(one: Vectors, other: Vectors, enough: float) -> bool:
+    """From the cosine `enough` up, they need not change in step."""
+    if (cosine := _mean_cosine(one, other)) >= enough:
+        return True
+    if cosine < _MIN_COSINE or len(one) < _MIN_ROWS:
+        return False
     # With medians and unit lengths, a striking shared intro counts only for its share of the time.
     one, other = (unit(rows - np.median(rows, axis=0)) for rows in (one, other))
-    return cosine, float((one * other).sum(axis=1).mean()) if len(one) >= _MIN_ROWS else 0.0
+    return _mean_cosine(one, other) >= _MIN_CORRELATION
+
+
+def _mean_cosine(one: Vectors, other: Vectors) -> float:
+    return float((one * other).sum(axis=1).mean())
