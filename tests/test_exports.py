@@ -259,16 +259,36 @@ def test_a_video_that_overruns_its_deadline_fails(corpus, tmp_path, caplog):
     assert "timed_out" in caplog.text
 
 
+def move(corpus, id, split):
+    with CorpusWriter.open(corpus) as writer:
+        writer.put_source(replace(writer.sources[id], split=split))
+        writer.commit()
+
+
 def test_one_split_is_refused_beside_files_that_hold_its_videos_as_another(video, tmp_path):
     corpus, formats = write_corpus(tmp_path, video), ("webdataset", "videofolder", "ivqa")
     for format in formats:
         export(corpus, format, tmp_path / format, split="val")
-    with CorpusWriter.open(corpus) as writer:
-        writer.put_source(replace(writer.sources["-89pdY1gc3b"], split="test"))
-        writer.commit()
+    move(corpus, "-89pdY1gc3b", "test")
     for format in formats:
         with pytest.raises(narravid.NarravidError, match=r"val.* holds -89pdY1gc3b, which is now"):
             export(corpus, format, tmp_path / format, split="test")
+
+
+def test_a_moved_video_is_noticed_if_only_its_copy_is_to_be_written(video, tmp_path):
+    corpus, out = write_corpus(tmp_path, video), tmp_path / "out"
+    with CorpusWriter.open(corpus) as writer:
+        writer.put_source(Source("'90s", number=9, split="test"))
+        original = writer.ledger["001"][ledger.features_of(PICTURES)].result
+        store(writer, "'90s", ledger.copies_of(PICTURES), [Copy("001", original)])
+        for id in ("'90s", "001"):
+            store(writer, id, ledger.QUESTIONS, [replace(ASKED, video_id=id, answers=ANSWERS)])
+        writer.commit()
+    export(corpus, "ivqa", out, split="test")
+    move(corpus, "'90s", "train")
+    for without_duplicates in (False, True):
+        with pytest.raises(narravid.NarravidError, match="holds '90s, which is now"):
+            export(corpus, "ivqa", out, split="train", without_duplicates=without_duplicates)
 
 
 def test_somebody_elses_shard_is_left_alone(corpus, tmp_path):

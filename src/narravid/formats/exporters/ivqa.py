@@ -36,7 +36,7 @@ def write_ivqa(job: Export) -> None:
 
 
 def _videos_in(path: Path) -> Iterator[str]:
-    return (row["video_id"].removeprefix("'") for _, row in read_rows(path, "video_id"))
+    return (row["video_id"] for _, row in read_rows(path, "video_id"))
 
 
 def _row(question: Triplet) -> tuple[object, ...]:

@@ -72,17 +72,17 @@ class Export:
 
         `pattern` matches the files that list videos, and its group 1 is the split.
         """
-        if self.split is None:
+        matches = map(pattern.fullmatch, sorted(self.out.earlier) if self.split else ())
+        if not (others := [match[0] for match in matches if match and match[1] != self.split]):
             return
-        chosen = {video.id for video in self.videos}
-        for name in sorted(self.out.earlier):
-            if (match := pattern.fullmatch(name)) and match[1] != self.split:
-                path = self.out.folder / name
-                if moved := chosen.intersection(videos_in(path)):
-                    raise NarravidError(
-                        f"{path} holds {min(moved)}, which is now in the split {self.split}: "
-                        "export all splits, or to another folder"
-                    )
+        # Not only the chosen videos: a copy of one that is left out may be written.
+        own = {video.id for video in self.corpus.videos() if video.split == self.split}
+        for path in map(self.out.folder.joinpath, others):
+            if moved := own.intersection(videos_in(path)):
+                raise NarravidError(
+                    f"{path} holds {min(moved)}, which is now in the split {self.split}: "
+                    "export all splits, or to another folder"
+                )
 
     def publish(self, *patterns: re.Pattern[str]) -> None:
         """Show the staged files, in place of earlier ones with such names. Group 1 is the split."""
