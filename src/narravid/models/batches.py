@@ -3,7 +3,6 @@
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -15,6 +14,7 @@ from narravid.errors import ModelError
 from narravid.models.hardware import Hardware
 from narravid.models.runtime import Network
 from narravid.workers import thread_count
+from narravid.workers.overlap import one_ahead
 
 log = logging.getLogger(__name__)
 
@@ -32,14 +32,7 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def ahead(items: Iterator[T], hardware: Hardware) -> Iterator[T]:
     """The same items. While a network works on one, a spare thread makes the next."""
-    if hardware.device == "cpu" and thread_count() == 1:
-        yield from items
-        return
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item
+    return items if hardware.device == "cpu" and thread_count() == 1 else one_ahead(items)
 
 
 class Backoff:

@@ -1,7 +1,7 @@
 """The tables that `jsonl` and `parquet` hold."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from narravid.digests import digest
 from narravid.formats.exporters.job import Export
+from narravid.workers.overlap import one_ahead
 
 _TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
 _SPAN = {"id": _TEXT, "video_id": _TEXT, "start": _REAL, "end": _REAL}
@@ -55,10 +56,8 @@ _Row = dict[str, Any]
 def write_jsonl(job: Export) -> None:
     job.out.plan([f"{table}.jsonl" for table in _COLUMNS])
     for table in _COLUMNS:
-        clips = chain.from_iterable(part.to_pylist() for part in _clips(job))
         with job.out.write(f"{table}.jsonl") as file:
-            for row in clips if table == "clips" else _rows(job, table):
-                file.write(to_json(row) + b"\n")
+            file.writelines(to_json(row) + b"\n" for row in _rows(job, table))
 
 
 def write_parquet(job: Export) -> None:
@@ -72,7 +71,8 @@ def write_parquet(job: Export) -> None:
 
 
 def _clips(job: Export) -> Iterator[pa.Table]:
-    for clips in job.corpus.clip_tables([video.id for video in job.videos]):
+    # Reading takes longer in a larger table, so it goes on while the ids are worked out.
+    for clips in one_ahead(job.corpus.clip_tables([video.id for video in job.videos])):
         clips = clips.filter(job.keeps(clips["visibility"].fill_null(0).to_numpy()))
         content = (clips[name].to_pylist() for name in ("video_id", "start", "end", "text"))
         ids = pa.array(map(digest, *content), _TEXT)
@@ -80,6 +80,11 @@ def _clips(job: Export) -> Iterator[pa.Table]:
 
 
 def _rows(job: Export, table: str) -> Iterator[_Row]:
+    if table == "clips":
+        for part in _clips(job):
+            for batch in part.to_batches(_ROWS_PER_GROUP):
+                yield from batch.to_pylist()
+        return
     records: Iterable[Any] = job.videos
     if table != "videos":
         triplets = job.corpus.triplets([video.id for video in job.videos], with_rejected=True)
