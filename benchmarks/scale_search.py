@@ -73,10 +73,7 @@ def picture(corpus):
         return len(set(islice(ours, 10)) & set(exact[:10])) / 10
 
     cases = list(zip(found, exact_shortlists(corpus, vectors), vectors, strict=True))
-    yield (
-        "Recall@10 of the index's estimates alone",
-        np.mean([recall(near, exact) for near, exact, _ in cases]),
-    )
+    yield "Recall@10 of the look-up", np.mean([recall(near, exact) for near, exact, _ in cases])
     hits = [recall(rescored(near, v), rescored(exact, v)) for near, exact, v in cases]
     yield "Recall@10 of the search, which rescores the shortlist", np.mean(hits)
 

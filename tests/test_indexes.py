@@ -60,7 +60,7 @@ def test_a_shortlist_holds_the_ten_nearest_moments(corpus):
 def test_similar_moments_are_the_nearest_of_other_videos(corpus):
     cosines = unit(ROWS[2:]) @ unit(ROWS[1, 7])
     hits = similar_in(corpus, "v'1", 7, 8, k=5)
-    assert [hit.score for hit in hits] == pytest.approx(-np.sort(-cosines, None)[:5], abs=0.002)
+    assert [hit.score for hit in hits] == pytest.approx(-np.sort(-cosines, None)[:5], abs=1e-4)
 
 
 def test_rows_and_words_are_found_in_indexed_and_newer_videos(corpus):

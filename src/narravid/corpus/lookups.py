@@ -20,7 +20,8 @@ from narravid.vectors import Vectors
 # A million vectors of width 768 take 500 MB.
 _MOST_ROWS_LOADED = 4_000_000
 # A text is far from every picture, so its neighbours lie in many partitions: more in a large index.
-_THOROUGH = {"minimum_nprobes": 64, "search_effort": 0.25}
+# They also differ by less than the index's estimates err, so their own vectors put them in order.
+_THOROUGH = {"minimum_nprobes": 64, "search_effort": 0.55, "refine_factor": 1}
 _QUICK = {"nprobes": 4, "approx_mode": "fast"}
 
 # A block's first feature row, and its row id in the table.
@@ -39,10 +40,7 @@ class Place(NamedTuple):
 def nearest_moments(
     corpus: Corpus, stream: Stream, vector: Vectors, count: int, *, outside: str | None = None
 ) -> dict[Place, float]:
-    """The nearest moments with their cosines, nearest first, but none of the video `outside`.
-
-    Where there is an index, the cosines are its estimates.
-    """
+    """The nearest moments with their cosines, nearest first, but none of the video `outside`."""
     found = _nearest(corpus, stream, Place._fields, outside, q=vector, k=count, **_THOROUGH)
     return {Place(*place): 1 - distance for *place, distance in found}
 
@@ -52,7 +50,7 @@ def nearest_videos(
 ) -> list[dict[str, float]]:
     """For each vector, the videos of its nearest moments with their best cosines, nearest first.
 
-    It is quick, and sure to find only what is very near.
+    It is quick, and sure to find only what is very near. An index only estimates the cosines.
     """
     columns, nearest = ("query_index", "video_id"), {"q": vectors, "k": count, **_QUICK}
     videos: list[dict[str, float]] = [{} for _ in vectors]
