@@ -113,6 +113,7 @@ def test_captions_in_tables_or_their_archive(load, corpus, tmp_path):
     load("howto100m", {f"csv/{PLUMS}.csv": CAPTION_TABLE, f"csv/{TEA}.csv": "start,end,text\n"})
     with zipfile.ZipFile(tmp_path / "howto100m_captions.zip", "w") as archive:
         archive.writestr(f"csv/{LEEKS}.csv", CAPTION_TABLE)
+        archive.writestr(f"csv/.ipynb_checkpoints/{LEEKS}-checkpoint.csv", CAPTION_TABLE)
     assert narravid.import_(corpus, "howto100m", archive.filename).videos == 3
     assert clips_of(corpus, PLUMS) == clips_of(corpus, LEEKS) == LINES
 

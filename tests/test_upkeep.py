@@ -62,6 +62,24 @@ def test_words_are_indexed_during_an_import_whatever_it_replaces_or_takes_back(t
     assert (clips.count, clips.mean_seconds, clips.mean_words) == (46 * LINES, 2, 2.09)
 
 
+def test_a_disk_that_fills_under_the_indexer_loses_nothing(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError("No space left on device")
+
+    load(tmp_path, captions(range(7), "stir"))
+    with monkeypatch.context() as patch:
+        patch.setattr("lance.LanceDataset.create_index_uncommitted", full)
+        with pytest.raises(narravid.CorpusError, match=r"cannot write .* No space left"):
+            load(tmp_path, captions(range(7, 30), "whisk"))
+    assert len(saying(tmp_path, "stir")) == 7
+    assert narravid.status(tmp_path / "corpus").clips == LINES * (
+        7 + len(saying(tmp_path, "whisk"))
+    )
+    load(tmp_path, captions(range(7, 30), "whisk"))
+    assert text_segments(Corpus(tmp_path / "corpus").tables)
+    assert len(saying(tmp_path, "whisk")) == 23
+
+
 def test_small_additions_leave_large_files_and_segments_alone(tmp_path):
     load(tmp_path, captions(range(42), "stir"))
     with CorpusWriter.open(tmp_path / "corpus") as writer:

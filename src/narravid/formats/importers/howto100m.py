@@ -31,6 +31,7 @@ from narravid.formats.importers.values import (
 from narravid.limits import MAX_SIDECAR_BYTES
 from narravid.records import Cue, Source, Transcript
 from narravid.sources.lists import read_video_list
+from narravid.sources.names import is_system_name
 
 _LISTS = "howto100m*.csv"
 # Those that keep the stop words come first.
@@ -134,7 +135,7 @@ def _read_archive(path: Path) -> _Lines:
             table = Path(folder) / "table.csv"
             for member in archive.infolist():
                 name = Path(member.filename)
-                if kind_of(name) != "csv" or name.name.startswith("."):
+                if kind_of(name) != "csv" or any(map(is_system_name, name.parts)):
                     continue
                 if member.file_size > MAX_SIDECAR_BYTES:
                     raise damaged(f"{name} is too large to be one video's captions")
