@@ -15,7 +15,8 @@ from narravid.training.settings import Training
 
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT = 1000
-_VIDEOS_AT_ONCE = 20_000
+# Beyond that, going through all of a corpus's videos is quicker than looking them up.
+_MAX_LOOKED_UP = 20_000
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,10 @@ def select_videos(
 
     The val split is held out or, where there is none, a tenth of the training split.
     """
-    ids = [id for id in videos_with_rows(corpus, streams) if id in among]
-    videos = [v for group in corpus.groups(ids, size=_VIDEOS_AT_ONCE) for v in corpus.videos(group)]
+    ids = {id for id in videos_with_rows(corpus, streams) if id in among}
+    # In one reading, since each follows all the corpus's links between copies.
+    found = corpus.video_columns(ids if len(ids) <= _MAX_LOOKED_UP else None)
+    videos = [video for video in found if video.id in ids]
     kind = "videos with features and examples"
     train = _usable(in_split(corpus, videos, settings.split, kind)) if videos else []
     held_out = _usable(v for v in videos if v.split == "val" and settings.split == "train")
