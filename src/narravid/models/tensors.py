@@ -1,8 +1,8 @@
 """What the PyTorch networks share: their device, their number of bits, and a check of both."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -10,8 +10,12 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from narravid.models.hardware import Hardware, choose_hardware, has_fast_bf16
+from narravid.settings import Device
+from narravid.vectors import Vectors
 
 Module = TypeVar("Module", bound=nn.Module)
+# The text side of a pretrained image-text encoder.
+Encode = Callable[[Sequence[str], Device], Vectors]
 
 DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 # Not cuDNN's, which is planned anew for every shape, and so at every step of writing a text.
@@ -32,6 +36,12 @@ def prefers_bf16(device: torch.device) -> bool:
 def inference() -> Iterator[None]:
     with torch.no_grad(), sdpa_kernel(_ATTENTION):
         yield
+
+
+def encoded(encode: Encode, texts: Sequence[str], device: torch.device) -> Vectors:
+    """Where a network over the encoder runs, but in the encoder's own bits: vectors are cached."""
+    with torch.autocast(device.type, enabled=False):
+        return encode(texts, cast(Device, device.type))
 
 
 def trial_pictures(side: int) -> Tensor:

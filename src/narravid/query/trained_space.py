@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import cast
 
 import torch
 
@@ -26,7 +25,7 @@ from narravid.vectors import Vectors
 class TrainedSpace(Space):
     def __init__(self, streams: Sequence[Stream], blueprint: Blueprint) -> None:
         super().__init__(streams)
-        self.network: JointEmbedding = blueprint.network(self._encode)
+        self.network: JointEmbedding = blueprint.network(partial(encode_texts, self.streams[0]))
 
     def with_raw_text(self) -> Space:
         if not isinstance(self.network, PooledWords):
@@ -46,11 +45,6 @@ class TrainedSpace(Space):
     @torch.inference_mode()
     def embed_excerpts(self, excerpts: Sequence[Excerpt]) -> list[Vectors]:
         return [rows.cpu().numpy() for rows in self.network.embed_excerpts(excerpts)]
-
-    def _encode(self, texts: Sequence[str]) -> Vectors:
-        """By the pretrained encoder, on whichever device the network has been moved to."""
-        device = next(self.network.parameters()).device.type
-        return encode_texts(self.streams[0], texts, cast(Device, device))
 
 
 def open_trained_space(corpus: Corpus, model: Path, device: Device) -> TrainedSpace:

@@ -1,6 +1,6 @@
 """Our architecture: heads over a pretrained image-text encoder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from threading import Lock
 from typing import Any
@@ -13,8 +13,9 @@ from torch.nn.functional import pad
 
 from narravid.models.embedding.networks import JointEmbedding, Pack
 from narravid.models.pieces import in_pieces
+from narravid.models.tensors import Encode, encoded
 from narravid.records import Excerpt
-from narravid.vectors import POOLING_TEMPERATURE, Vectors
+from narravid.vectors import POOLING_TEMPERATURE
 
 # A longer clip is thinned out evenly while training.
 _MAX_TRAINING_ROWS = 32
@@ -23,7 +24,7 @@ _MAX_TRAINING_ROWS = 32
 class Heads(JointEmbedding):
     """A gated unit over each side of a pretrained encoder. They start as the identity."""
 
-    def __init__(self, width: int, encode: Callable[[Sequence[str]], Vectors]) -> None:
+    def __init__(self, width: int, encode: Encode) -> None:
         super().__init__(width, width, width)
         self.text.become_identity()
         self.video.become_identity()
@@ -44,7 +45,7 @@ class Heads(JointEmbedding):
 
     def pack_texts(self, texts: NDArray[Any]) -> Pack:
         with self._encoding:
-            return (self._encode(texts.tolist()),)
+            return (encoded(self._encode, texts.tolist(), self.device),)
 
     def pack_excerpts(self, excerpts: NDArray[Any]) -> Pack:
         """All the rows, and the numbers of each excerpt's, from 1 on and padded with 0."""

@@ -11,10 +11,10 @@ from narravid.models.embedding.heads import Heads
 from narravid.models.embedding.networks import JointEmbedding
 from narravid.models.embedding.pooled_words import PooledWords
 from narravid.models.saved import Card, Features, design_of, load_weights, read_card
+from narravid.models.tensors import Encode
 from narravid.models.weights import load_state
 from narravid.models.word_vectors import GOOGLE_NEWS, WordVectors
 from narravid.models.words import TextRules
-from narravid.vectors import Vectors
 
 PAPER_FEATURES = ("resnet152", "resnext101")
 
@@ -50,7 +50,7 @@ class Blueprint:
     folder: Path | None = None
     fill: Callable[[JointEmbedding], object] | None = None
 
-    def network(self, encode: Callable[[Sequence[str]], Vectors]) -> JointEmbedding:
+    def network(self, encode: Encode) -> JointEmbedding:
         if self.fill is None:
             return self._new(encode)
         with torch.device("meta"):
@@ -58,7 +58,7 @@ class Blueprint:
         self.fill(network)
         return network.eval()
 
-    def _new(self, encode: Callable[[Sequence[str]], Vectors]) -> JointEmbedding:
+    def _new(self, encode: Encode) -> JointEmbedding:
         widths = [features.width for features in self.card.features]
         if (words := design_of(self.card, Design).words) is None:
             return Heads(sum(widths), encode)

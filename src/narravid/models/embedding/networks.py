@@ -48,6 +48,10 @@ class JointEmbedding(nn.Module, ABC):
         self.text = GatedUnit(text_width, width)
         self.video = GatedUnit(video_width, width)
 
+    @property
+    def device(self) -> torch.device:
+        return self.text.linear.weight.device
+
     def embed_texts(self, texts: Sequence[str]) -> Tensor:
         """(texts, width)"""
         return self.text_side(self.on_device(self.pack_texts(self.condense_texts(texts))))
@@ -79,5 +83,4 @@ class JointEmbedding(nn.Module, ABC):
         """(texts, excerpts) cosines, from what the two sides gave."""
 
     def on_device(self, pack: Pack) -> list[Tensor]:
-        device: torch.device = self.text.linear.weight.device
-        return [sent(array, device) for array in pack]
+        return [sent(array, self.device) for array in pack]

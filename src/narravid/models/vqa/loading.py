@@ -11,8 +11,9 @@ from torch import Tensor
 from narravid.errors import ModelError
 from narravid.models.checkpoints import find_checkpoint, is_folder
 from narravid.models.saved import Card, Features, design_of, load_weights, read_card
+from narravid.models.tensors import Encode
 from narravid.models.vqa.design import Design, Sizes
-from narravid.models.vqa.network import Encode, VqaT
+from narravid.models.vqa.network import VqaT
 from narravid.models.vqa.text import describe_text_model, pretrained_encoder
 from narravid.models.weights import load_state
 from narravid.settings import DISTILBERT

@@ -10,14 +10,12 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize, softplus
 
 from narravid.models.pieces import sent
+from narravid.models.tensors import Encode, encoded
 from narravid.models.vqa.design import ANSWER_TOKENS, Design
 from narravid.models.vqa.fusion import Fusion
 from narravid.models.vqa.text import TextEncoder, frozen_encoder, starts_of
 from narravid.models.vqa.tokens import Tokens, speller
 from narravid.records import Halves
-from narravid.vectors import Vectors
-
-Encode = Callable[[Sequence[str]], Vectors]
 
 # A picture's cosine is a few hundredths higher for what it shows, which this turns into logits.
 _PICTURE_SCALE = 60.0
@@ -41,7 +39,7 @@ class VqaT(nn.Module):
         super().__init__()
         self.design = design
         self.speller = speller(design.text.checkpoint)
-        self.encode = encode
+        self._encode = encode
         self.fusion = Fusion(design, video_width)
         self.linear_text = nn.Linear(design.text.sizes.width, design.fusion.width)
         if not design.text.is_frozen:
@@ -91,7 +89,7 @@ class VqaT(nn.Module):
         vectors: Tensor = self.linear_text(states)
         if not self.design.uses_joint_space:
             return vectors.float()
-        joint = self._tensor(self.encode(answers))
+        joint = self._tensor(encoded(self._encode, answers, self.device))
         return torch.cat([vectors.float() + self.linear_joint(_JOINT_SCALE * joint), joint], dim=-1)
 
     def probe_layers(self) -> list[nn.Module]:

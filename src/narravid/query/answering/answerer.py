@@ -13,6 +13,7 @@ from narravid.files import PathLike
 from narravid.query.answering.words import EVERYDAY
 from narravid.query.spaces import encode_texts
 from narravid.records import Halves, Stream
+from narravid.settings import Device
 from narravid.vectors import Vectors
 
 
@@ -63,11 +64,11 @@ def open_answerer(corpus: Corpus, model: PathLike | None) -> Answerer:
     return pretrained_answerer(stream)
 
 
-def answer_vectors(stream: Stream, answers: Sequence[str]) -> Vectors:
+def answer_vectors(stream: Stream, answers: Sequence[str], device: Device = "cpu") -> Vectors:
     """In an image-text encoder's space, less what all short texts have in common there."""
-    return encode_texts(stream, answers) - _centre(stream)
+    return encode_texts(stream, answers, device) - _centre(stream, device)
 
 
 @cache
-def _centre(stream: Stream) -> Vectors:
-    return encode_texts(stream, EVERYDAY).mean(axis=0)  # type: ignore[no-any-return]
+def _centre(stream: Stream, device: Device) -> Vectors:
+    return encode_texts(stream, EVERYDAY, device).mean(axis=0)  # type: ignore[no-any-return]
