@@ -6,6 +6,7 @@ python tests/teammate.py JOBS.json OUT
 import json
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
 from unittest.mock import patch
@@ -21,8 +22,12 @@ from narravid.training.settings import TrainingOptions
 from narravid.training.team import teamwork
 
 
-def first_gradients(kind, corpus, settings, *, start=None, fits=lambda pieces: True):
-    """The loss and the gradients. Memory runs out unless the batch `fits` in so many pieces."""
+def run_out(*_, **__):
+    raise torch.OutOfMemoryError("CUDA out of memory")
+
+
+def first_gradients(kind, corpus, settings, *, start=None, pieces=1):
+    """The loss and the gradients. Memory runs out until the batch is in so many pieces."""
     recipe = KINDS[kind]
     chosen = checked(recipe.settings, recipe.presets[settings.get("preset", "default")] | settings)
     with teamwork("cpu") as team, narravid.Corpus.open(corpus) as opened:
@@ -32,41 +37,46 @@ def first_gradients(kind, corpus, settings, *, start=None, fits=lambda pieces: T
         trainer = Trainer(course, chosen, TrainingOptions("cpu", "fp32"), team)
         learner, share = trainer.learner, trainer.loader.share(0, trainer.schedule.videos(0))
 
-        def run_out(_):
-            if not fits(learner.pieces):
-                raise torch.OutOfMemoryError
+        def zeros(*shape, real=torch.zeros, **options):
+            """When the others have been told the outputs' shapes, and wait for the outputs."""
+            if len(shape) > 1 and learner.pieces < pieces // 2:
+                run_out()
+            return real(*shape, **options)
 
-        # When the others have long been sent this share's outputs, and some gradients are there.
+        def after_gradient(_):
+            """When they have long been sent the outputs, and some gradients are there."""
+            if learner.pieces < pieces:
+                raise RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED")
+
         for weight in learner.weights.values():
-            weight.register_post_accumulate_grad_hook(run_out)
-        loss = learner.find_gradients(share, trainer.schedule.random(0))
+            weight.register_post_accumulate_grad_hook(after_gradient)
+        with patch("torch.zeros", zeros):
+            loss = learner.find_gradients(share, trainer.schedule.random(0))
     gradients = {name: weight.grad for name, weight in learner.weights.items()}
     return gradients | {"loss": loss}
 
 
-def outcome_of(kind, corpus, output, settings, failing=None):
-    """A whole run. `failing` is a rank, and the step after which it has an error."""
+def outcome_of(corpus, output, settings, fault=None):
+    """A whole run. `fault` is the step after which it has an error, or "memory"."""
     real = Trainer.steps
 
     def steps(trainer, numbers):
-        for step, loss in zip(numbers, real(trainer, numbers), strict=True):
-            if failing == [int(os.environ["RANK"]), step]:
-                raise narravid.CorpusError("the disk is gone")
-            yield loss
+        with patch("torch.zeros_like", run_out) if fault == "memory" else nullcontext():
+            for step, loss in zip(numbers, real(trainer, numbers), strict=True):
+                if step == fault:
+                    raise narravid.CorpusError("the disk is gone")
+                yield loss
 
     try:
         with patch.object(Trainer, "steps", steps):
-            return narravid.train(kind, corpus, output, **settings).steps
+            return narravid.train("embedding", corpus, output, **settings).steps
     except narravid.NarravidError as error:
         return str(error)
 
 
 if __name__ == "__main__":
     jobs, rank = json.loads(Path(sys.argv[1]).read_text()), int(os.environ["RANK"])
-    found = {
-        name: first_gradients(*job, fits=lambda pieces: rank == 0 or pieces > 1)
-        for name, job in jobs["gradients"].items()
-    }
-    found |= {name: outcome_of(*job) for name, job in jobs["runs"].items()}
+    found = {name: first_gradients(*job, pieces=4**rank) for name, job in jobs["gradients"].items()}
+    found |= {name: outcome_of(*job[rank]) for name, job in jobs["runs"].items()}
     torch.save(found, Path(sys.argv[2], f"{rank}.pt"))
     main(jobs["command"])

@@ -21,6 +21,8 @@ from narravid.models.vqa.dropout import Dropout
 from narravid.models.vqa.transformer import Packing
 from narravid.training.embedding import EmbeddingCourse
 from narravid.training.learner import Learner
+from narravid.training.vqa import vqa_course
+from narravid.training.vqa_settings import VqaSettings
 
 pytestmark = pytest.mark.xdist_group("devices")
 
@@ -84,13 +86,18 @@ def short(recipes):
 def pair(recipes, alone, short, tmp_path_factory):
     """Two real processes do all their jobs, and then a command. The second is short of memory."""
     folder, corpus = tmp_path_factory.mktemp("pair"), recipes["words"][1]
-    resumed, vqa = str(folder / "resumed"), recipes["triplets"][2]
+    run, vqa = (corpus, str(folder / "resumed"), short), recipes["triplets"][2]
+    # The second process has no video, and so no gradients of its own to add up.
+    idle = corpus, str(folder / "idle"), short | {"videos_per_batch": 1}
+    # What each of the two is given.
     runs = {
-        "follower fails": ("embedding", corpus, resumed, short, [1, 1]),
-        "leader fails": ("embedding", corpus, resumed, short, [0, 2]),
-        "resumed": ("embedding", corpus, resumed, short),
-        "again": ("embedding", corpus, resumed, short),
-        "refused": ("embedding", corpus, corpus, short),
+        "follower fails": [run, (*run, 1)],
+        "leader fails": [(*run, 2), run],
+        "no memory": [idle, (*idle, "memory")],
+        "two precisions": [run, (*run[:2], short | {"precision": "fp16"})],
+        "resumed": [run] * 2,
+        "again": [run] * 2,
+        "refused": [(corpus, corpus, short)] * 2,
     }
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in vqa.items()]
     command = ["train", "vqa", corpus, "-o", str(folder / "vqa"), "--steps=2", "--json", *flags]
@@ -133,17 +140,28 @@ def test_two_processes_have_the_gradients_of_one(pair, alone, name):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_batch_in_pieces_has_the_gradients_of_the_whole(recipes, alone, name):
-    found = teammate.first_gradients(*recipes[name], fits=lambda pieces: pieces >= 4)
+    found = teammate.first_gradients(*recipes[name], pieces=4)
     assert_same(found, alone[name])
 
 
-def test_an_error_in_one_process_stops_all(pair):
-    names = "follower fails", "leader fails", "refused"
-    leader, follower = ([found[name] for name in names] for found in pair[1])
-    assert leader[:2] == ["process 1 stopped: the disk is gone", "the disk is gone"]
-    assert follower[:2] == ["the disk is gone", "process 0 stopped: the disk is gone"]
-    assert follower[2] == f"process 0 stopped: {leader[2]}"
-    assert "holds other files" in leader[2]
+@pytest.mark.parametrize(
+    ("name", "rank", "message"),
+    [
+        ("follower fails", 1, "the disk is gone"),
+        ("leader fails", 0, "the disk is gone"),
+        ("no memory", 1, "too little free memory"),
+        ("refused", 0, "holds other files"),
+    ],
+)
+def test_an_error_in_one_process_stops_all(pair, name, rank, message):
+    own, other = pair[1][rank][name], pair[1][1 - rank][name]
+    assert message in own
+    assert other == f"process {rank} stopped: {own}"
+
+
+def test_scaled_gradients_are_never_added_to_plain_ones(pair):
+    for found in pair[1]:
+        assert found["two precisions"] == "the processes were given different precisions"
 
 
 def test_two_processes_resume_to_the_weights_of_one(pair, recipes, short, tmp_path):
@@ -162,18 +180,16 @@ def test_one_process_writes_and_speaks(pair):
     assert len(list((folder / "vqa" / "logs").iterdir())) == 1
 
 
-def test_a_study_refuses_a_launcher(recipes, tmp_path, monkeypatch):
-    for name, value in {"RANK": "0", "WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1"}.items():
+@pytest.mark.parametrize(("size", "message"), [("2", "without a launcher"), ("1", "seeds must")])
+def test_a_study_refuses_a_launcher_of_several(recipes, tmp_path, monkeypatch, size, message):
+    for name, value in {"RANK": "0", "WORLD_SIZE": size, "MASTER_ADDR": "127.0.0.1"}.items():
         monkeypatch.setenv(name, value)
-    with pytest.raises(narravid.UsageError, match="without a launcher"):
-        narravid.study("negatives", recipes["words"][1], tmp_path)
+    with pytest.raises(narravid.UsageError, match=message):
+        narravid.study("negatives", recipes["words"][1], tmp_path, seeds=0)
 
 
 def test_memory_that_no_pieces_fit_into_is_named(recipes, short, tmp_path, monkeypatch):
-    def run_out(*_):
-        raise torch.OutOfMemoryError
-
-    monkeypatch.setattr(EmbeddingCourse, "embed", run_out)
+    monkeypatch.setattr(EmbeddingCourse, "embed", teammate.run_out)
     with pytest.raises(narravid.ModelError, match="too little free memory"):
         narravid.train("embedding", recipes["words"][1], tmp_path, **short)
 
@@ -193,14 +209,33 @@ def test_fp16_scales_the_loss_and_learns_as_fp32_does(recipes, short, tmp_path, 
     assert seen[2**16] == approx(seen[1], rel=0.02)
 
 
-@pytest.mark.parametrize(("cache_gb", "most_reads"), [(1, 1), (1e-6, 2)])
-def test_videos_stay_in_memory_only_if_all_fit(
-    recipes, short, tmp_path, monkeypatch, cache_gb, most_reads
+def test_videos_stay_in_memory_only_if_all_fit_and_give_the_same_weights(
+    recipes, short, tmp_path, monkeypatch
 ):
-    real, reads = EmbeddingCourse.read, []
+    real, reads, weights = EmbeddingCourse.read, [], set()
     monkeypatch.setattr(EmbeddingCourse, "read", lambda c, ids: reads.extend(ids) or real(c, ids))
-    narravid.train("embedding", recipes["words"][1], tmp_path, **short, cache_gb=cache_gb)
-    assert max(map(reads.count, reads)) == most_reads
+    for cache_gb, most_reads in [(1, 1), (1e-6, 2)]:
+        reads.clear()
+        folder = tmp_path / str(most_reads)
+        trained = narravid.train(
+            "embedding", recipes["words"][1], folder, **short, cache_gb=cache_gb
+        )
+        assert trained.best_step
+        assert max(map(reads.count, reads)) == most_reads
+        weights.add((folder / "model.safetensors").read_bytes())
+    assert len(weights) == 1
+
+
+def test_answers_are_encoded_where_the_network_is_and_not_rounded_by_training(recipes, monkeypatch):
+    def answer_vectors(stream, answers, device):
+        calls.add((device, torch.is_autocast_enabled(device)))
+        return np.ones((len(answers), 32), np.float32)
+
+    calls, (_, corpus, settings) = set(), recipes["triplets"]
+    monkeypatch.setattr("narravid.query.answering.trained.answer_vectors", answer_vectors)
+    with narravid.Corpus.open(corpus) as opened, torch.autocast("cpu"):
+        vqa_course(opened, VqaSettings(**settings), None).network.embed_answers(WORDS)
+    assert calls == {("cpu", False)}
 
 
 def test_dropout_drops_its_share_anew_for_each_token_use_and_seed():

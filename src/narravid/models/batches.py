@@ -35,6 +35,10 @@ def ahead(items: Iterator[T], hardware: Hardware) -> Iterator[T]:
     return items if hardware.device == "cpu" and thread_count() == 1 else one_ahead(items)
 
 
+def is_out_of_memory(error: RuntimeError) -> bool:
+    return any(sign in str(error) for sign in _NO_MEMORY)
+
+
 class Backoff:
     """Splits batches into parts of `size`, which is halved for good whenever memory runs out."""
 
@@ -49,7 +53,7 @@ class Backoff:
                 results.append(function(*(column[done : done + size] for column in columns)))
                 done += size
             except RuntimeError as error:
-                if not any(sign in str(error) for sign in _NO_MEMORY):
+                if not is_out_of_memory(error):
                     raise
                 if size == 1:
                     raise ModelError(

@@ -19,7 +19,7 @@ from narravid.studies.catalogue import STUDIES
 from narravid.studies.grid import Grid, Request
 from narravid.studies.report import Finding, findings, plot, table
 from narravid.training.kinds import KINDS
-from narravid.training.launch import is_launched
+from narravid.training.launch import has_teammates
 from narravid.training.settings import TrainingOptions
 
 _MAX_SEEDS = 100
@@ -54,7 +54,7 @@ def study(
     `settings` are those of `train`. The same call again resumes, and more seeds add to the first.
     """
     refuse_unknown("study", [name], STUDIES)
-    if is_launched():
+    if has_teammates():
         raise UsageError("a study runs in one process: start it without a launcher")
     chosen = STUDIES[name]
     paths = list(map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources))

@@ -16,6 +16,7 @@ from narravid.digests import digest
 from narravid.errors import ModelError
 from narravid.evaluation.seen import note_seen, stage_results
 from narravid.files import PathLike
+from narravid.models.batches import is_out_of_memory
 from narravid.models.hardware import choose_hardware
 from narravid.models.saved import Card, Kind, is_trained_model, model_digest, read_card, save_model
 from narravid.training.course import Course
@@ -129,7 +130,9 @@ def _fit(
     course.prepare(shows_progress=shown)
     try:
         history = Trainer(course, settings, options, team).run(folder, shows_progress=shown)
-    except torch.OutOfMemoryError as error:
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
         raise ModelError(
             f"{team.device} has too little free memory even for a batch in pieces: "
             "free some, or choose a smaller network or batch"

@@ -7,8 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from narravid.models.batches import is_out_of_memory
 from narravid.models.tensors import DTYPES, prefers_bf16
 from narravid.training.course import Course
+from narravid.training.gathering import Gathering
 from narravid.training.settings import Training, TrainingOptions
 from narravid.training.team import Team
 
@@ -26,7 +28,7 @@ class Learner:
         self._course = course
         self._team = team
         self._max_norm = settings.max_gradient_norm
-        self._dtype = DTYPES[_precision(options, team.device)]
+        self._dtype = DTYPES[_precision(options, team)]
         self._network = course.network.to(team.device)
         self.weights = {n: p for n, p in self._network.named_parameters() if p.requires_grad}
         self._optimiser = torch.optim.Adam(self.weights.values(), fused=True)
@@ -58,15 +60,15 @@ class Learner:
         One that runs out of memory tries again by itself: it keeps what the others have sent.
         """
         share = self._course.confer(share, self._team, random)
-        gathered: list[list[Tensor]] = []
+        gathering = Gathering(self._team)
         if not self._network.training:
             self._network.train()
         while True:
             try:
-                loss = self._backward(share, gathered)
+                loss = self._backward(share, gathering)
                 break
-            except torch.OutOfMemoryError:
-                if self.pieces >= _MAX_PIECES:
+            except RuntimeError as error:
+                if self.pieces >= _MAX_PIECES or not is_out_of_memory(error):
                     raise
             self._optimiser.zero_grad()
             self.pieces *= 2
@@ -87,13 +89,11 @@ class Learner:
         if scaler := state.get("scaler"):
             self._scaler.load_state_dict(scaler)
 
-    def _backward(self, share: Any, gathered: list[list[Tensor]]) -> Tensor | None:
+    def _backward(self, share: Any, gathering: Gathering) -> Tensor | None:
         # Cached copies of the weights would add up their pieces' gradients in few bits.
         is_rounded = self._dtype != torch.float32
         with torch.autocast(self._team.device.type, self._dtype, is_rounded, cache_enabled=False):
-            own = self._course.embed(share, self.pieces)
-            gathered += [] if gathered else self._team.gather(own)
-            outputs = list(map(self._team.joined, own, gathered))
+            outputs = gathering.joined(self._course.embed(share, self.pieces))
             if not len(outputs[0]):
                 return None
             loss = self._course.loss(share, outputs, self.pieces)
@@ -103,9 +103,11 @@ class Learner:
         return loss.detach()
 
 
-def _precision(options: TrainingOptions, device: torch.device) -> str:
+def _precision(options: TrainingOptions, team: Team) -> str:
+    """One for all: in fp16 the gradients are scaled, and so cannot be added to any others."""
+    team.agree(options.precision, "were given different precisions")
     if options.precision != "auto":
         return options.precision
-    if prefers_bf16(device):
+    if all(team.exchange(prefers_bf16(team.device))):
         return "bf16"
-    return "fp16" if device.type == "cuda" else "fp32"
+    return "fp16" if team.device.type == "cuda" else "fp32"

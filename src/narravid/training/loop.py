@@ -61,7 +61,9 @@ class Trainer:
                     state = {"best": self._best, "history": vars(history)}
                     folder.save_checkpoint(self.learner.state() | state)
                     last_saved = time.monotonic()
-        self._course.network.load_state_dict(self._best, strict=False)
+        # The others' would be mapped from a checkpoint that the leader has since replaced.
+        if leads:
+            self._course.network.load_state_dict(self._best, strict=False)
         return history
 
     def steps(self, numbers: range) -> Iterator[Tensor | None]:

@@ -1,7 +1,8 @@
 """The processes that train one model together. Without a launcher there is one.
 
 They meet only in `exchange`, which every transfer of tensors begins with. So a process that has
-failed can always say so there, and no other is left waiting.
+failed can always say so there, and no other is left waiting. Between an exchange and its transfer
+nothing may fail, and so nothing may ask for memory.
 """
 
 import atexit
@@ -17,10 +18,9 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from torch.nn.functional import pad
 
 from narravid.errors import NarravidError, UsageError
-from narravid.models.pieces import NO_ROWS, part_of, stacked
+from narravid.models.pieces import part_of
 from narravid.settings import Device
 from narravid.training.launch import is_launched
 
@@ -72,29 +72,24 @@ class Team:
         if any(theirs != own for theirs in self.exchange(own)):
             raise _Stopped(f"the processes {otherwise}")
 
-    def gather(self, outputs: Sequence[Tensor]) -> list[list[Tensor]]:
-        """For each output, every process's part, without gradients. Any may have no rows."""
-        if self.tensors is None:
-            return [[output.detach()] for output in outputs]
-        forms = self.exchange([(output.shape, output.dtype) for output in outputs])
-        return list(map(self._gather, outputs, zip(*forms, strict=True)))
-
-    def joined(self, own: Tensor, parts: Sequence[Tensor]) -> Tensor:
-        """The gathered parts as one, through which gradients reach this process's."""
-        own = _padded(own, parts[self.rank].shape)
-        return stacked([*parts[: self.rank], own, *parts[self.rank + 1 :]])
+    def fill_in(self, tensors: Iterable[Tensor]) -> None:
+        """Each is (processes, ...), and has this process's part. It gets those of the others."""
+        self.exchange(None)
+        with _connected():
+            for parts in filter(Tensor.numel, tensors):
+                dist.all_gather_single(parts.flatten(0, 1), parts[self.rank], self.tensors)
 
     def add_gradients(self, parameters: Sequence[Tensor]) -> None:
         """A parameter that no process has used keeps None, and so Adam passes over it."""
         if self.tensors is None:
             return
+        gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
         uses = zip(*self.exchange([p.grad is not None for p in parameters]), strict=True)
-        used = [parameter for parameter, own in zip(parameters, uses, strict=True) if any(own)]
-        for parameter in used:
-            if parameter.grad is None:
-                parameter.grad = torch.zeros_like(parameter)
+        for parameter, gradient, users in zip(parameters, gradients, uses, strict=True):
+            parameter.grad = gradient if any(users) else None
+        used = [p.grad for p in parameters if p.grad is not None]
         with _connected():
-            for work in [dist.all_reduce(p.grad, group=self.tensors, async_op=True) for p in used]:
+            for work in [dist.all_reduce(own, group=self.tensors, async_op=True) for own in used]:
                 work.wait()
 
     def follow_leader(self, parameters: Iterable[Tensor]) -> None:
@@ -103,18 +98,6 @@ class Team:
             with _connected():
                 for parameter in parameters:
                     dist.broadcast(parameter.detach(), 0, self.tensors)
-
-    def _gather(self, own: Tensor, forms: Sequence[tuple[torch.Size, torch.dtype]]) -> list[Tensor]:
-        if not (filled := [form for form in forms if form[0][0]]):
-            return [NO_ROWS] * self.size
-        largest = [max(sizes) for sizes in zip(*(shape for shape, _ in filled), strict=True)]
-        parts = torch.zeros(self.size, *largest, dtype=filled[0][1], device=self.device)
-        if len(own):
-            parts[self.rank] = _padded(own.detach(), largest)
-        sent = parts[self.rank].clone()
-        with _connected():
-            dist.all_gather(list(parts), sent, self.tensors)
-        return [part[: shape[0]] for part, (shape, _) in zip(parts, forms, strict=True)]
 
 
 @contextmanager
@@ -172,10 +155,3 @@ def _connected() -> Iterator[None]:
 
 def _reason(error: Exception) -> str:
     return str(error).partition("\n")[0]
-
-
-def _padded(tensor: Tensor, shape: Sequence[int]) -> Tensor:
-    if not len(tensor) or tensor.shape == tuple(shape):
-        return tensor
-    shortfalls = [wanted - size for size, wanted in zip(tensor.shape, shape, strict=True)]
-    return pad(tensor, [side for shortfall in reversed(shortfalls) for side in (0, shortfall)])
