@@ -165,11 +165,16 @@ def test_untrained_heads_score_as_the_encoder_does_in_training_too(world, tmp_pa
 
 def test_heads_learn_and_the_gain_is_paired(world, tmp_path, capsys):
     corpus = world / "corpus"
-    flags = ["--learning-rate", 0.01, "--videos-per-batch", 16, "--epochs", 20]
+    # The tiny encoder gives all words nearly one vector, which takes a while to pull apart.
+    flags = ["--learning-rate=0.03", "--temperature=0.1", "--videos-per-batch=16", "--epochs=60"]
     assert "rose to" in output_of(capsys, "train", "embedding", corpus, "-o", tmp_path, *flags)
     before, after = (narravid.eval("retrieval", corpus, model=m) for m in (None, tmp_path))
+    # Fewer than ten clips of the test split show each word, so a model that knows them misses none.
+    assert before.r10 < 50 < after.r10 == 100
     assert after.gain["r10"] == approx(after.r10 - before.r10)
-    assert 0 <= after.gain_intervals["r10"][0] < after.gain["r10"]
+    low, high = after.gain_intervals["r10"]
+    assert 0 < low < after.gain["r10"] < high
+    assert (low, high) == approx([100 - bound for bound in reversed(before.intervals["r10"])])
 
 
 def test_a_model_that_nothing_beats_is_kept(world, paper, tmp_path):
@@ -233,6 +238,12 @@ def test_subsets_are_nested_and_fair_to_categories(world):
     counts = [sum(video.category == "A" for video in videos) for videos in (half, whole)]
     assert counts[0] == approx(counts[1] / 2, abs=1)
     assert {video.rank for video in training_videos(world / "corpus", max_rank=2)} == {1, 2}
+
+
+def test_a_large_corpus_is_chosen_from_in_the_same_way(world, monkeypatch):
+    looked_up = training_videos(world / "corpus", split="all")
+    monkeypatch.setattr("narravid.training.videos._MAX_LOOKED_UP", 1)
+    assert training_videos(world / "corpus", split="all") == looked_up
 
 
 def test_training_leaves_out_a_benchmarks_videos(world, tmp_path):

@@ -138,10 +138,11 @@ def test_zero_shot_counts_unknown_answers_as_wrong_and_says_what_is_missing(benc
 
 
 def test_fine_tuning_learns_the_benchmarks_own_questions(benchmark, model, small, tmp_path):
-    trained = narravid.train("vqa", benchmark, tmp_path, from_=model, **small)
-    assert trained.videos == 24
+    # The tiny DistilBERT reads some letters nearly alike, and it takes this long to part them all.
+    pace = {"steps": 200, "videos_per_batch": 12, "learning_rate": 0.02, "video_dropout": 0}
+    trained = narravid.train("vqa", benchmark, tmp_path, from_=model, **small | pace)
+    assert (trained.videos, trained.best) == (24, 100)
     assert trained.initial < 75
-    assert trained.best > 90
     assert score(benchmark, tmp_path).by_type["who"].top1 == 100
 
 
