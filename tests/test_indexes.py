@@ -32,20 +32,27 @@ def add_video(writer, number):
 
 
 @pytest.fixture(scope="module")
-def corpus(tmp_path_factory):
+def snapshots(tmp_path_factory):
+    """The corpus while its indexes hold all of it, and after two changes."""
     with CorpusWriter.open(tmp_path_factory.mktemp("indexed"), create=True) as writer:
         writer.use_stream(STREAM)
         for number in range(40):
             add_video(writer, number)
         writer.commit()
         writer.tidy()
+        whole = Corpus(writer.folder)
         add_video(writer, 40)
         writer.remove("v'0")
         writer.commit()
     corpus = Corpus(writer.folder)
     indexes = corpus.tables[ledger.moments_of(STREAM)].describe_indices()
     assert {index.index_type for index in indexes} == {"IVF_RQ", "BTree"}
-    return corpus
+    return whole, corpus
+
+
+@pytest.fixture
+def corpus(snapshots):
+    return snapshots[-1]
 
 
 def test_a_shortlist_holds_the_ten_nearest_moments(corpus):
@@ -57,10 +64,11 @@ def test_a_shortlist_holds_the_ten_nearest_moments(corpus):
         assert all(id != "v'0" for id, _ in spans)
 
 
-def test_similar_moments_are_the_nearest_of_other_videos(corpus):
-    cosines = unit(ROWS[2:]) @ unit(ROWS[1, 7])
-    hits = similar_in(corpus, "v'1", 7, 8, k=5)
-    assert [hit.score for hit in hits] == pytest.approx(-np.sort(-cosines, None)[:5], abs=1e-4)
+def test_similar_moments_are_the_nearest_of_other_videos_with_their_true_cosines(snapshots):
+    for corpus, others in zip(snapshots, ([0, *range(2, 40)], range(2, 41)), strict=True):
+        cosines = -np.sort(-(unit(ROWS[others]) @ unit(ROWS[1, 7])), None)
+        hits = similar_in(corpus, "v'1", 7, 8, k=5)
+        assert [hit.score for hit in hits] == pytest.approx(cosines[:5], abs=2e-4)
 
 
 def test_rows_and_words_are_found_in_indexed_and_newer_videos(corpus):
