@@ -48,14 +48,15 @@ def nearest_moments(
 def nearest_videos(
     corpus: Corpus, stream: Stream, vectors: Vectors, count: int, *, outside: str | None
 ) -> list[dict[str, float]]:
-    """For each vector, the videos of its nearest moments with their best cosines, nearest first.
+    """For each vector, the videos of its nearest moments with their least distances, nearest first.
 
-    It is quick, and sure to find only what is very near. An index only estimates the cosines.
+    It is quick, and sure to find only what is very near. A distance is 1 less the cosine, but from
+    an index that holds every row it is an estimate of twice that.
     """
     columns, nearest = ("query_index", "video_id"), {"q": vectors, "k": count, **_QUICK}
     videos: list[dict[str, float]] = [{} for _ in vectors]
     for number, video_id, distance in _nearest(corpus, stream, columns, outside, **nearest):
-        videos[number].setdefault(video_id, 1 - distance)
+        videos[number].setdefault(video_id, distance)
     return videos
 
 

@@ -17,7 +17,8 @@ _VIDEOS_AT_ONCE = 16
 _NEIGHBOURS = 48
 _MOST_SUSPECTS = 12
 # Reading a suspect's rows is most of the work. The likeliest is read, and those this near a probe.
-_SUSPECT_COSINE = 0.83
+# That is a cosine of 0.83, or about 0.915 where an index answers, among its many lookalikes.
+_SUSPECT_DISTANCE = 0.17
 
 
 class _Suspects(NamedTuple):
@@ -65,7 +66,7 @@ def _suspects(corpus: Corpus, stream: Stream, rows: Halves, own_id: str | None) 
     for near in nearest_videos(corpus, stream, vectors, _NEIGHBOURS, outside=own_id):
         for rank, id in enumerate(near, 1):
             suspicion[id] += 1 / rank
-        close |= {id for id, cosine in near.items() if cosine >= _SUSPECT_COSINE}
+        close |= {id for id, distance in near.items() if distance <= _SUSPECT_DISTANCE}
     ranked = sorted(suspicion, key=lambda id: (-suspicion[id], id))[:_MOST_SUSPECTS]
     likely = ranked[:1] + [id for id in ranked[1:] if id in close]
     return _Suspects(likely, [id for id in ranked if id not in likely])
