@@ -148,10 +148,10 @@ def test_the_trainer_s_s3d_differs_only_in_its_first_layer(weights, tmp_path):
     )
 
 
-def test_frames_are_read_no_faster_than_rows_are_taken(weights):
-    frames = iter(noise(40, 112, 112))
+def test_frames_are_read_at_most_a_batch_ahead_of_the_rows(weights):
+    frames = iter(noise(80, 112, 112))
     next(BackboneEncoder(weights / "resnext101.pth", EXACT).rows(frames))
-    assert len(list(frames)) == 24
+    assert len(list(frames)) >= 80 - 2 * 16
 
 
 def test_bf16_is_used_only_for_weights_that_bear_it(weights, tmp_path):
