@@ -85,8 +85,8 @@ class InstantWorkers:
 
     size = PRETENDED_WORKERS
 
-    def __init__(self, run):
-        self._result = pickle.dumps(perform(run, Job(Source("video"), {})))
+    def __init__(self, stage):
+        self._result = pickle.dumps(perform(stage, Job(Source("video"), {})))
 
     def begin(self, most, *, runs_model):
         pass
@@ -117,7 +117,7 @@ def commit_rates(scratch):
         writer.use_stream(stream)
         expect(writer, [stage for stage, _ in stages])
         for stage, rows in stages:
-            workers = nullcontext(InstantWorkers(stage.run))
+            workers = nullcontext(InstantWorkers(stage))
             with patch("narravid.runner.run.open_pool", return_value=workers):
                 started = time.perf_counter()
                 Runner(writer, 0, 60, shows_progress=False).run([stage])

@@ -28,10 +28,10 @@ import torch
 import transformers
 
 from narravid import media
+from narravid.batching import batched
 from narravid.ledger import MEDIA
 from narravid.models import punctuator as punctuation
 from narravid.models.backbones.encoder import BackboneEncoder
-from narravid.models.batches import batched
 from narravid.models.checkpoints import find_checkpoint, stream_for
 from narravid.models.encoder import ImageEncoder, TextEncoder
 from narravid.models.hardware import Hardware, choose_hardware, default_workers
@@ -48,7 +48,7 @@ from narravid.query.answering.words import ACTIONS, THINGS
 from narravid.questions.answers import Answer
 from narravid.questions.generators.local import EXAM_WORDS, prompt_for
 from narravid.records import FileState, Media, Source, Stream
-from narravid.runner.stage import Job, perform
+from narravid.runner.stage import Job, Stage, perform
 from narravid.settings import DISTILBERT, Settings
 from narravid.vectors import unit
 from narravid.workers import Worker, available_cores
@@ -274,7 +274,7 @@ def answerer(bench):
 def features(bench):
     """The whole stage, from files to rows, with models loaded."""
     stream = stream_for(bench.folder("encoder"), [])
-    run = partial(encode_frames, stream=stream, hardware=bench.gpu)
+    stage = Stage("rows", "Features", partial(encode_frames, stream=stream), "", hardware=bench.gpu)
     jobs = [
         Job(Source(path.stem, file=FileState(str(path), 0, 0)), {MEDIA: [Media("", shape)]})
         for path in bench.videos
@@ -296,7 +296,7 @@ def features(bench):
     stock_rate = sum(job.shape.duration for job in jobs[:2]) / stock_seconds
     for count in bench.options.workers or [default_workers(bench.gpu)]:
         many = bench.many(jobs, 12 * count)
-        loading, seconds = _on_workers([partial(perform, run, job) for job in many], count)
+        loading, seconds = _on_workers([partial(perform, stage, job) for job in many], count)
         rate = sum(job.shape.duration for job in many) / seconds
         title = f"Features, seconds of video; {count} workers, ready after {loading:.0f} s"
         report(title, rate, stock_rate, "")

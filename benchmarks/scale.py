@@ -14,10 +14,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -27,13 +29,6 @@ from scale_data import ENCODER, LINES
 
 DEMO_VIDEO = Path(__file__).parent.parent / "demo" / "videos" / "tea.mp4"
 HOWTO100M_IDS = 1_238_791
-# `subset` itself would go on to download what it has drawn.
-DRAW = """
-import sys
-from narravid.sources.named import sort_sources
-from narravid.subsets.drawing import Draw
-print(next(iter(Draw(sort_sources(sys.argv[1], exclude=lambda _: False), seed=0))))
-"""
 
 
 @dataclass
@@ -96,22 +91,16 @@ def storage(data, corpus):
 
 
 def upkeep(data, corpus):
+    python(Path(__file__).with_name("scale_ledger.py"), corpus)
     yield from narravid("status", corpus).figures("status")
-    # Without these, a build would give every imported clip a visibility and triplets.
-    build = ("build", "-o", corpus, "--skip", "speech,features,qa")
-    yield from narravid(*build).figures("build with nothing to do")
-    yield from narravid(*build, DEMO_VIDEO).figures("Add one video")
+    yield from narravid("build", "-o", corpus).figures("build with nothing to do")
     with tempfile.TemporaryDirectory() as folder:
-        rows = scale_data.Footage(np.random.default_rng(1)).new()
-        np.save(file := Path(folder, f"{DEMO_VIDEO.stem}.npy"), rows[: demo_seconds()])
-        yield from import_features(corpus, file).figures("Add its features, and find its copies")
+        narravid("build", DEMO_VIDEO, "-o", Path(folder, "warm-up"))
+        alone = narravid("build", DEMO_VIDEO, "-o", Path(folder, "corpus"))
+    added = narravid("build", DEMO_VIDEO, "-o", corpus)
+    yield from added.figures("Add one video, with loading and running the models")
+    yield "That less the same video in a new corpus, s", added.seconds - alone.seconds
     yield from narravid("remove", corpus, DEMO_VIDEO).figures("Remove it")
-
-
-def demo_seconds():
-    from narravid.media import probe
-
-    return round(probe(DEMO_VIDEO, print).duration)
 
 
 def search(data, corpus):
@@ -146,7 +135,25 @@ def export(data, corpus):
 def draw(scratch):
     if not (listed := scratch / "data" / "HowTo100M_v1.csv").exists():
         scale_data.write_list(listed, scale_data.video_ids(HOWTO100M_IDS, np.random.default_rng(0)))
-    return python("-c", DRAW, listed).figures(f"Draw from {HOWTO100M_IDS:,} ids")
+    asked = []
+
+    class Site(SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            asked.append(time.perf_counter())
+            return str(DEMO_VIDEO)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Site) as site, tempfile.TemporaryDirectory() as out:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        template = f"http://127.0.0.1:{site.server_port}/{{id}}.mp4"
+        started = time.perf_counter()
+        run = narravid("subset", listed, "-o", out, "--count", 1, "--address-template", template)
+        site.shutdown()
+    name = f"subset --count 1 of {HOWTO100M_IDS:,} ids"
+    yield f"{name}, to its first request, s", asked[0] - started
+    yield from run.figures(name)
 
 
 ROWS = {"import": importing} | {

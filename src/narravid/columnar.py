@@ -65,7 +65,9 @@ class Columns(Sequence[R]):
     @overload
     def __getitem__(self, index: slice) -> Sequence[R]: ...
     def __getitem__(self, index: int | slice) -> R | Sequence[R]:
-        return tuple(self)[index]
+        if isinstance(index, slice):
+            return tuple(self.take(range(len(self))[index]))
+        return self.kind(**{name: own[index] for name, own in self.varying.items()}, **self.shared)
 
     def __repr__(self) -> str:
         """What `ascii` says of the tuple, since digests of records are taken from that."""

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, Field, fields, is_dataclass
 from enum import StrEnum
-from itertools import chain, groupby, islice, pairwise
+from itertools import chain, groupby, pairwise
 from types import UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 import numpy as np
 import pyarrow as pa
 
+from narravid.batching import batched
 from narravid.columnar import Columns
 from narravid.records import FeatureBlock, Halves
 
@@ -47,7 +48,7 @@ def _portions(
     runs, size = [], 0
     for video_id, records in videos.items():
         ordinal = first_ordinals.get(video_id, 0)
-        for part in filter(None, [records] if isinstance(records, Columns) else _parts(records)):
+        for part in filter(None, _parts(records)):
             runs.append(_Run(video_id, ordinal, part))
             ordinal += len(part)
             size += _size(part)
@@ -58,10 +59,8 @@ def _portions(
         yield runs
 
 
-def _parts(records: Iterable[Any]) -> Iterator[Sequence[Any]]:
-    rest = iter(records)
-    while part := list(islice(rest, _RECORDS_AT_ONCE)):
-        yield part
+def _parts(records: Iterable[Any]) -> Iterable[Sequence[Any]]:
+    return [records] if isinstance(records, Columns) else batched(records, _RECORDS_AT_ONCE)
 
 
 def _size(records: Sequence[Any]) -> int:

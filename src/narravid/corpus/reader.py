@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from narravid import ledger
+from narravid.batching import batched
 from narravid.columnar import Columns
 from narravid.corpus import locks
 from narravid.corpus.annotations import Annotation, read_annotations
@@ -92,8 +93,7 @@ class Corpus:
         return sorted(self.tables.value_counts(SOURCES, "video_id"))
 
     def groups(self, video_ids: Collection[str] | None, *, size: int) -> Iterator[list[str]]:
-        ids = self.video_ids() if video_ids is None else sorted(video_ids)
-        return (ids[first : first + size] for first in range(0, len(ids), size))
+        return batched(self.video_ids() if video_ids is None else sorted(video_ids), size)
 
     def footage(self, video_ids: Collection[str]) -> dict[str, str]:
         """The digest of the file of each video that has been opened."""

@@ -25,6 +25,7 @@ LEDGER = "ledger"
 _BATCH_BYTES = 4 * 2**20
 _TRICKLE_ROWS = 16
 _BYTES_SORTED_AT_ONCE = 32 * 2**20
+_MOST_VIDEOS_LOOKED_UP = 10_000
 
 
 class Tables:
@@ -160,6 +161,11 @@ def corpus_folder(path: str | os.PathLike[str]) -> Path:
     if re.search("[\ud800-\udfff]", str(folder)):
         raise CorpusError(f"a corpus's path must be UTF-8, which {folder} is not")
     return folder
+
+
+def if_few(video_ids: Collection[str]) -> Collection[str] | None:
+    """These ids, or None where reading every video's row is quicker than looking theirs up."""
+    return video_ids if len(video_ids) <= _MOST_VIDEOS_LOOKED_UP else None
 
 
 def is_among(video_ids: Collection[str] | None) -> str:

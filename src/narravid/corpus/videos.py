@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from narravid.corpus.columns import as_columns
 from narravid.corpus.entries import Judgement, judgements, ledger_of
 from narravid.corpus.manifest import Manifest
 from narravid.corpus.tables import SOURCES, Tables
+from narravid.corpus.totals import count_words
 from narravid.filtering import drawn_splits, exclusion, guarded_split
 from narravid.records import Copy, Source, Stream, Video
 from narravid.settings import Filters
@@ -102,10 +104,10 @@ def _filtered(
 def word_counts(tables: Tables, video_ids: Collection[str] | None) -> Counter[str]:
     counts: Counter[str] = Counter()
     for batch in tables.batches(ledger.CLIPS, video_ids, ["video_id", "text"]):
-        # A clip's text has one space between two words.
-        spaces = pa.table({"id": batch["video_id"], "n": pc.count_substring(batch["text"], " ")})
-        sums = spaces.group_by("id").aggregate([("n", "sum"), ("n", "count")]).to_pylist()
-        counts.update({row["id"]: row["n_sum"] + row["n_count"] for row in sums})
+        runs, texts = pc.run_end_encode(batch["video_id"]), batch["text"]
+        bounds = pairwise([0, *runs.run_ends.to_pylist()])
+        for video_id, (first, stop) in zip(runs.values.to_pylist(), bounds, strict=True):
+            counts[video_id] += count_words(texts[first:stop])
     return counts
 
 

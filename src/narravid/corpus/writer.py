@@ -13,6 +13,7 @@ from typing import Any, Self, TypeVar
 
 import lance
 
+from narravid.batching import batched
 from narravid.corpus import locks, upkeep
 from narravid.corpus.columns import to_batches
 from narravid.corpus.entries import ledger_of
@@ -187,9 +188,8 @@ class CorpusWriter:
     def _write(self, name: str, changes: dict[str, Iterable[Any]]) -> None:
         table = self.tables.get(name)
         if table is not None:
-            dropped = sorted(self._dropped[name])
-            for first in range(0, len(dropped), _VIDEOS_DELETED_AT_ONCE):
-                table.delete(is_among(dropped[first : first + _VIDEOS_DELETED_AT_ONCE]))
+            for dropped in batched(sorted(self._dropped[name]), _VIDEOS_DELETED_AT_ONCE):
+                table.delete(is_among(dropped))
         if (rows := to_batches(changes, self._entries_kept if name == LEDGER else {})) is not None:
             write = partial(lance.write_dataset, rows, data_cache_bytes=_WRITE_BUFFER_BYTES)
             if table is not None:

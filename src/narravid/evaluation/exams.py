@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from narravid import ledger
+from narravid.batching import batched
 from narravid.corpus import Corpus
 from narravid.errors import CorpusError
 from narravid.evaluation.answers import TOPS, Guesses, candidates
@@ -16,7 +17,6 @@ from narravid.evaluation.pools import finite
 from narravid.evaluation.splits import ALL, videos_in
 from narravid.files import PathLike
 from narravid.meter import Meter
-from narravid.models.batches import batched
 from narravid.query.answering.answerer import Answerer
 from narravid.query.answering.rows import joined, rows_about
 from narravid.query.answering.vocabulary import sample_of, triplets_of, vocabulary_of

@@ -9,13 +9,13 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
+from narravid.batching import batched
 from narravid.corpus import Corpus
 from narravid.errors import CorpusError, ModelError
 from narravid.evaluation.splits import videos_in
 from narravid.files import PathLike
 from narravid.limits import MAX_SCORES
 from narravid.meter import Meter
-from narravid.models.batches import batched
 from narravid.query.features import seconds_covered, whole_videos
 from narravid.query.spaces import Space
 from narravid.records import Clip, Excerpt

@@ -2,14 +2,14 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding
 
+from narravid.batching import batched
 from narravid.errors import ModelError
 from narravid.models.hardware import Hardware
 from narravid.models.runtime import Network
@@ -22,12 +22,6 @@ T = TypeVar("T")
 
 # PyTorch's allocator, CUDA itself, cuBLAS and cuDNN each say it in their own way.
 _NO_MEMORY = ("out of memory", "_ALLOC_FAILED", "_ALLOCATION_FAILED")
-
-
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    rest = iter(items)
-    while batch := list(islice(rest, size)):
-        yield batch
 
 
 def ahead(items: Iterator[T], hardware: Hardware) -> Iterator[T]:

@@ -4,14 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from typing import Literal, TypedDict
 
 import urllib3
 from urllib3.exceptions import HTTPError, LocationParseError, MaxRetryError
 
 from narravid.errors import ModelError, UsageError
-from narravid.workers import waiting
+from narravid.workers import loaded_once, waiting
 
 KEY_VARIABLE = "NARRAVID_API_KEY"
 
@@ -135,4 +134,4 @@ def _checked_key() -> str:
     return key
 
 
-chat_server = cache(ChatServer)
+chat_server = loaded_once(ChatServer)

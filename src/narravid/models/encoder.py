@@ -1,11 +1,11 @@
 """A CLIP-like model's two towers, which put frames and text into one space."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
+from narravid.batching import batched
 from narravid.digests import digest
 from narravid.models.batches import padded
 from narravid.models.cache import cached_folder
@@ -15,7 +15,7 @@ from narravid.models.hardware import Hardware
 from narravid.models.runtime import SENTENCEPIECE, PreparedModel, loading
 from narravid.models.vector_store import VectorStore
 from narravid.vectors import Vectors, unit
-from narravid.workers import thread_count
+from narravid.workers import loaded_once, thread_count
 
 
 class ImageEncoder:
@@ -53,8 +53,7 @@ class TextEncoder:
         """Unit vectors. These models were trained on lower case."""
         distinct = list(dict.fromkeys(text.lower() for text in texts))
         vectors: dict[str, Vectors] = {}
-        for first in range(0, len(distinct), self._batch_size):
-            batch = distinct[first : first + self._batch_size]
+        for batch in batched(distinct, self._batch_size):
             ids = padded(list(map(self._tokenize, batch)), self._pad_id, self._length)
             vectors.update(zip(batch, unit(self._network(ids)), strict=True))
         return np.stack([vectors[text.lower()] for text in texts])
@@ -87,5 +86,5 @@ def _tokenizer(model: PreparedModel, length: int) -> Callable[[str], list[int]]:
     return lambda text: list(slow(text, truncation=True, max_length=length).input_ids)
 
 
-image_encoder = cache(ImageEncoder)
-text_encoder = cache(TextEncoder)
+image_encoder = loaded_once(ImageEncoder)
+text_encoder = loaded_once(TextEncoder)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from itertools import accumulate
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from narravid.models.checkpoints import find_checkpoint
 from narravid.models.hardware import Hardware
 from narravid.models.runtime import loading
 from narravid.vectors import Vectors, softmax
+from narravid.workers import loaded_once
 
 MARKS = ("", ",", ".", "?")
 BACKBONE = "FacebookAI/roberta-base"
@@ -96,4 +96,4 @@ def _mark_of(label: str) -> str:
     return next((mark for mark, pattern in _LABELS.items() if pattern.search(label)), "")
 
 
-punctuator = cache(Punctuator)
+punctuator = loaded_once(Punctuator)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from narravid.models.checkpoints import find_checkpoint
 from narravid.models.hardware import Hardware
 from narravid.models.runtime import loading
 from narravid.vectors import Vectors, softmax
+from narravid.workers import loaded_once
 
 _MAX_TOKENS = 256
 
@@ -66,4 +66,4 @@ class Reader:
         return beliefs
 
 
-reader = cache(Reader)
+reader = loaded_once(Reader)

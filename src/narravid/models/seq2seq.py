@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 
 from narravid.models.checkpoints import find_checkpoint
@@ -10,6 +9,7 @@ from narravid.models.hardware import Hardware
 from narravid.models.runtime import PreparedModel, loading
 from narravid.models.writers import Writer
 from narravid.vectors import Vectors
+from narravid.workers import loaded_once
 
 MAX_INPUT_TOKENS = 512
 
@@ -95,4 +95,4 @@ def _writer(model: PreparedModel) -> Writer:
     return TorchWriter(model)
 
 
-text_to_text = cache(TextToText)
+text_to_text = loaded_once(TextToText)

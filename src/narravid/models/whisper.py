@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -22,6 +21,7 @@ from narravid.models.speech.search import MAX_TOKENS, Decoding, Encoded, best_te
 from narravid.models.speech.timing import token_times
 from narravid.records import Word
 from narravid.vectors import Vectors, softmax
+from narravid.workers import loaded_once
 
 Samples = NDArray[np.float32]
 
@@ -119,4 +119,4 @@ class Whisper:
         return Tokenizer(self._vocabulary, self._is_multilingual, "transcribe", language)
 
 
-whisper = cache(Whisper)
+whisper = loaded_once(Whisper)

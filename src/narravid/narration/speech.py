@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
 
+from narravid.batching import batched
 from narravid.errors import Cause, ModelError, Problem
 from narravid.languages import guess_language, normalise_language
 from narravid.media import Report
-from narravid.models.batches import ahead, batched
+from narravid.models.batches import ahead
 from narravid.models.whisper import Reading, Samples, Whisper
 from narravid.narration.punctuation import ends_sentence
 from narravid.narration.windows import Window, voiced_windows

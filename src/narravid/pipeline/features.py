@@ -9,8 +9,9 @@ import numpy as np
 from PIL import Image
 
 from narravid import media
+from narravid.batching import batched
 from narravid.errors import Cause, Problem
-from narravid.models.batches import ahead, batched
+from narravid.models.batches import ahead
 from narravid.models.checkpoints import Checkpoint
 from narravid.models.encoder import image_encoder
 from narravid.models.geometry import Frame

@@ -74,6 +74,10 @@ def _has_records(table: str, job: Job) -> bool:
     return bool(job.inputs[table])
 
 
+def _always(job: Job) -> bool:
+    return True
+
+
 def _opening(settings: Settings) -> Iterator[Stage]:
     yield Stage(MEDIA, "Opening", read_media, digest())
     run = partial(read_best_subtitles, language=_language(settings))
@@ -82,9 +86,9 @@ def _opening(settings: Settings) -> Iterator[Stage]:
 
 def _speech(settings: Settings, hardware: Hardware) -> Stage:
     model, language = settings.speech_model, _language(settings)
-    run = partial(recognise_speech, model=model, language=language, hardware=hardware)
+    run = partial(recognise_speech, model=model, language=language)
     recipe = digest(identity(model), language, settings.precision)
-    return Stage(SPEECH, "Speech", run, recipe, {MEDIA: Media}, unless=SUBTITLES)
+    return Stage(SPEECH, "Speech", run, recipe, {MEDIA: Media}, unless=SUBTITLES, hardware=hardware)
 
 
 def _clips(settings: Settings, hardware: Hardware) -> Stage:
@@ -96,16 +100,16 @@ def _clips(settings: Settings, hardware: Hardware) -> Stage:
 def _sentences(name: str, settings: Settings, hardware: Hardware) -> Stage:
     model = None if settings.punctuator == BUILT_IN else settings.punctuator
     pause, length = settings.max_pause_seconds, settings.max_clip_seconds
-    run = partial(
-        sentence_clips, model=model, max_pause_seconds=pause, max_seconds=length, hardware=hardware
-    )
+    run = partial(sentence_clips, model=model, max_pause_seconds=pause, max_seconds=length)
     recipe = digest(model and identity(model), pause, length, settings.precision)
-    return Stage(name, "Sentences", run, recipe, _NARRATION, runs_model=needs_cutting)
+    return Stage(
+        name, "Sentences", run, recipe, _NARRATION, runs_model=needs_cutting, hardware=hardware
+    )
 
 
 def _features(stream: Stream, settings: Settings, hardware: Hardware) -> Stage:
-    run = partial(encode_frames, stream=stream, hardware=hardware)
-    return Stage(features_of(stream), "Features", run, digest(settings.precision), {MEDIA: Media})
+    run, recipe = partial(encode_frames, stream=stream), digest(settings.precision)
+    return Stage(features_of(stream), "Features", run, recipe, {MEDIA: Media}, hardware=hardware)
 
 
 def _clips_and_rows(stream: Stream) -> dict[str, type]:
@@ -119,19 +123,20 @@ def _moments(stream: Stream) -> Stage:
 
 
 def _visibility(stream: Stream, settings: Settings, hardware: Hardware) -> Stage:
-    run = partial(sight_clips, stream=stream, hardware=hardware)
-    recipe = digest(settings.precision)
-    needs, rows = _clips_and_rows(stream), features_of(stream)
-    looks = partial(_has_records, rows)
     return Stage(
-        visibility_of(stream), "Visibility", run, recipe, needs, only_with=rows, runs_model=looks
+        visibility_of(stream),
+        "Visibility",
+        partial(sight_clips, stream=stream),
+        digest(settings.precision),
+        _clips_and_rows(stream),
+        only_with=features_of(stream),
+        runs_model=_always,
+        hardware=hardware,
     )
 
 
 def _triplets(sentences: str, settings: Settings, options: RunOptions, hardware: Hardware) -> Stage:
-    run = partial(
-        write_triplets, sentences=sentences, settings=settings, options=options, hardware=hardware
-    )
+    run = partial(write_triplets, sentences=sentences, settings=settings, options=options)
     recipe = digest(
         sentences, generator_recipe(settings), identity(settings.reader_model), settings.precision
     )
@@ -145,11 +150,14 @@ def _triplets(sentences: str, settings: Settings, options: RunOptions, hardware:
         {sentences: Clip},
         max_workers=workers,
         runs_model=partial(_has_records, sentences),
+        hardware=hardware,
     )
 
 
 def _answers(stream: Stream, settings: Settings, hardware: Hardware) -> Stage:
-    run = partial(sight_answers, stream=stream, hardware=hardware)
+    run = partial(sight_answers, stream=stream)
     needs = _clips_and_rows(stream) | {TRIPLETS: Triplet, visibility_of(stream): Sighting}
     recipe, looks = digest(settings.precision), partial(_has_records, features_of(stream))
-    return Stage(answers_of(stream), "Answers", run, recipe, needs, runs_model=looks)
+    return Stage(
+        answers_of(stream), "Answers", run, recipe, needs, runs_model=looks, hardware=hardware
+    )

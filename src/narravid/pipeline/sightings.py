@@ -1,7 +1,6 @@
 """The stages that look for clips and answers in the picture."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from narravid.curation.visibility import Footage
 from narravid.curation.yardsticks import Yardsticks
@@ -11,6 +10,7 @@ from narravid.models.encoder import text_encoder
 from narravid.models.hardware import Hardware
 from narravid.records import Clip, Sighting, Stream, Triplet
 from narravid.runner.stage import Job
+from narravid.workers import loaded_once
 
 
 def sight_clips(job: Job, *, stream: Stream, hardware: Hardware) -> Iterator[Sighting]:
@@ -49,6 +49,6 @@ def _footage(job: Job, stream: Stream, hardware: Hardware) -> Footage | None:
     )
 
 
-@cache
+@loaded_once
 def _yardsticks(checkpoint: Checkpoint, hardware: Hardware) -> Yardsticks:
     return Yardsticks(text_encoder(checkpoint, hardware).encode_once)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from narravid.batching import batched
 from narravid.models.reader import Reader
 from narravid.questions.checks import best_questions
 from narravid.questions.generators import Generator
@@ -12,8 +13,7 @@ _CLIPS_AT_ONCE = 128
 
 
 def make_triplets(clips: Sequence[Clip], generator: Generator, reader: Reader) -> Iterator[Triplet]:
-    for first in range(0, len(clips), _CLIPS_AT_ONCE):
-        batch = clips[first : first + _CLIPS_AT_ONCE]
+    for batch in batched(clips, _CLIPS_AT_ONCE):
         drafts = generator.draft([clip.text for clip in batch])
         owners = [clip for clip, own in zip(batch, drafts, strict=True) for _ in own]
         flat = [draft for own in drafts for draft in own]

@@ -4,7 +4,7 @@ import math
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Any
 
 from narravid.corpus import CorpusWriter
+from narravid.corpus.tables import if_few
 from narravid.errors import InputError
 from narravid.ledger import MEDIA, Entry
 from narravid.models.hardware import Hardware
@@ -27,7 +28,7 @@ from narravid.runner.pool import Workers
 from narravid.runner.progress import Progress
 from narravid.runner.shortcut import run_here
 from narravid.runner.spool import RowFile
-from narravid.runner.stage import Job, Outcome, Stage, on_own_hardware, perform
+from narravid.runner.stage import Job, Outcome, Stage, perform
 from narravid.runner.underway import Underway
 
 _SECONDS_BETWEEN_COMMITS = 10
@@ -37,8 +38,6 @@ _VIDEO_SECONDS_PER_DEADLINE = 6
 _VIDEO_SECONDS_PER_WORKER = 60
 # Stands in for the length of a video that has not been opened yet.
 _BYTES_PER_SECOND = 1e6
-# For more than this, reading the whole table is quicker.
-_MOST_VIDEOS_LOOKED_UP = 10_000
 
 
 @dataclass(frozen=True)
@@ -72,8 +71,7 @@ class Runner:
             files = {id: self.corpus.sources[id].file for id in video_ids}
             known = {id: file.size / _BYTES_PER_SECOND for id, file in files.items() if file}
         else:
-            wanted = video_ids if len(video_ids) <= _MOST_VIDEOS_LOOKED_UP else None
-            media = self.corpus.tables.records(MEDIA, Media, wanted)
+            media = self.corpus.tables.records(MEDIA, Media, if_few(video_ids))
             known = {id: record.shape.duration for id, record in media}
         lengths = {id: max(1.0, known.get(id, 0.0)) for id in video_ids}
         return dict(sorted(lengths.items(), key=lambda item: -item[1]))
@@ -92,7 +90,7 @@ class Runner:
                 for job in islice(jobs, max(0, 2 * pool.size - len(running))):
                     id = job.source.id
                     future = pool.submit(
-                        self._work(stage, job),
+                        partial(perform, stage, job, settles_hardware=self.on_cluster),
                         self.deadline_seconds * (1 + lengths[id] / _VIDEO_SECONDS_PER_DEADLINE),
                         partial(progress.receive, id),
                         job.files,
@@ -120,11 +118,6 @@ class Runner:
                     self.corpus.commit()
                     last_commit, uncommitted = time.monotonic(), 0.0
                 progress.tick()
-
-    def _work(self, stage: Stage, job: Job) -> Callable[[], Outcome]:
-        if self.on_cluster and stage.hardware:
-            return partial(perform, partial(on_own_hardware, stage.run, stage.hardware), job)
-        return partial(perform, stage.run, job)
 
     def _jobs(self, stage: Stage, lengths: dict[str, float]) -> Iterator[Job]:
         short = {id: length for id, length in lengths.items() if length <= LONG_VIDEO_SECONDS}

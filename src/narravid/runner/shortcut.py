@@ -32,7 +32,7 @@ def run_here(corpus: CorpusWriter, stage: Stage, video_ids: Iterable[str]) -> li
             if stage.runs_model and stage.runs_model(job):
                 continue
             with suppress(InputError):  # a worker meets it again, and then it is recorded
-                outcome = perform(stage.run, job)
+                outcome = perform(stage, job)
                 entry = Entry(stage.name, stage.recipe, outcome.result, problems=outcome.problems)
                 corpus.store(id, entry, outcome.records)
                 uncommitted += 1 + _weight(outcome.records)

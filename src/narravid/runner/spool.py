@@ -4,13 +4,13 @@ import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Self
 from uuid import uuid4
 
 import numpy as np
 
+from narravid.batching import batched
 from narravid.errors import CorpusError
 from narravid.records import FeatureBlock, Halves
 
@@ -56,9 +56,8 @@ class RecordFile:
     @classmethod
     def write(cls, folder: Path, records: Iterable[Any]) -> Self:
         """The file's name is new, since a worker that was given up for lost may be writing too."""
-        path = folder / uuid4().hex
-        rest, parts = iter(records), 0
-        while part := list(islice(rest, _RECORDS_AT_ONCE)):
+        path, parts = folder / uuid4().hex, 0
+        for part in batched(records, _RECORDS_AT_ONCE):
             with _writing(path, "ab") as file:
                 pickle.dump(part, file)
             parts += 1

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +69,7 @@ class Stage:
 
     name: str
     title: str
-    run: Callable[[Job], Iterable[Any]]
+    run: Callable[..., Iterable[Any]]
     recipe: str
     # The tables that it reads, and their record types.
     needs: Mapping[str, type[Any]] = field(default_factory=dict)
@@ -81,11 +80,8 @@ class Stage:
     max_workers: int | None = None
     # Whether it loads a model for a video without a file. If not, that video needs no worker.
     runs_model: Callable[[Job], bool] | None = None
-
-    @property
-    def hardware(self) -> Hardware | None:
-        """Where its models are to run, if it has any. `run` then has that as a keyword."""
-        return self.run.keywords.get("hardware") if isinstance(self.run, partial) else None
+    # Where its models are to run, if it has any. `run` is then given that as a keyword.
+    hardware: Hardware | None = None
 
 
 @dataclass(frozen=True)
@@ -95,20 +91,18 @@ class Outcome:
     problems: tuple[Problem, ...]
 
 
-def perform(run: Callable[[Job], Iterable[Any]], job: Job) -> Outcome:
-    records = run(job)
+def perform(stage: Stage, job: Job, *, settles_hardware: bool = False) -> Outcome:
+    """`settles_hardware` leaves each "auto" to the machine that this finds itself on."""
+    hardware = stage.hardware
+    if hardware and settles_hardware:
+        with waiting("Choosing a device"):
+            hardware = choose_hardware(hardware.device, hardware.precision)
+    records = stage.run(job, hardware=hardware) if hardware else stage.run(job)
     if job.scratch:
         records = RecordFile.write(job.scratch, records)
     elif not isinstance(records, Columns):
         records = list(records)
     return Outcome(records, result_of(records), tuple(job.problems))
-
-
-def on_own_hardware(run: Callable[..., Iterable[Any]], wish: Hardware, job: Job) -> Iterable[Any]:
-    """Run a stage with each "auto" settled by the machine that it finds itself on."""
-    with waiting("Choosing a device"):
-        hardware = choose_hardware(wish.device, wish.precision)
-    return run(job, hardware=hardware)
 
 
 def result_of(records: Iterable[Any]) -> str:

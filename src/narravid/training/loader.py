@@ -3,13 +3,13 @@
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import torch
 
+from narravid.models.batches import is_out_of_memory
 from narravid.models.pieces import sent
 from narravid.training.course import Course, Visit
 from narravid.training.schedule import Schedule
@@ -55,8 +55,11 @@ class Loader:
         ]
         share = self._course.draw(visits)
         # If the network has all the memory just now, `shares` sends it between two steps.
-        with suppress(torch.OutOfMemoryError):
+        try:
             share = self._on_device(share)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
         if self._team.device.type == "cuda":
             torch.cuda.current_stream().synchronize()
         return share

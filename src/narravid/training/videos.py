@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from narravid.corpus import Corpus
+from narravid.corpus.tables import if_few
 from narravid.digests import digest
 from narravid.errors import CorpusError
 from narravid.evaluation.splits import in_split
@@ -15,8 +16,6 @@ from narravid.training.settings import Training
 
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT = 1000
-# Beyond that, going through all of a corpus's videos is quicker than looking them up.
-_MAX_LOOKED_UP = 20_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def select_videos(
     """
     ids = {id for id in videos_with_rows(corpus, streams) if id in among}
     # In one reading, since each follows all the corpus's links between copies.
-    found = corpus.video_columns(ids if len(ids) <= _MAX_LOOKED_UP else None)
+    found = corpus.video_columns(if_few(ids))
     videos = [video for video in found if video.id in ids]
     kind = "videos with features and examples"
     train = _usable(in_split(corpus, videos, settings.split, kind)) if videos else []

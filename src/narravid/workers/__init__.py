@@ -2,6 +2,7 @@
 
 from narravid.workers.process import Worker, available_cores, thread_count
 from narravid.workers.signals import Advanced, Signal, Waiting, advance, waiting
+from narravid.workers.unloading import loaded_once
 
 __all__ = [
     "Advanced",
@@ -10,6 +11,7 @@ __all__ = [
     "Worker",
     "advance",
     "available_cores",
+    "loaded_once",
     "thread_count",
     "waiting",
 ]

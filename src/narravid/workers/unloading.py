@@ -2,17 +2,26 @@
 
 import ctypes
 import gc
-import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_forgetters: list[Callable[[], None]] = []
+
+
+def loaded_once(load: Callable[..., T]) -> Callable[..., T]:
+    """A model's loader that keeps what it has loaded, until `forget_models`."""
+    keeper = cache(load)
+    _forgetters.append(keeper.cache_clear)
+    return keeper
 
 
 def forget_models() -> None:
-    """Empty all of narravid's `functools` caches, which is where loaded models are kept."""
-    modules = [module for name, module in sys.modules.items() if name.startswith("narravid.")]
-    for module in modules:
-        for value in vars(module).values():
-            if hasattr(type(value), "cache_clear"):
-                value.cache_clear()
+    for forget in _forgetters:
+        forget()
     gc.collect()
     with suppress(AttributeError, OSError, TypeError):  # only glibc has this, and needs it
         ctypes.CDLL(None).malloc_trim(0)

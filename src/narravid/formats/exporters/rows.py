@@ -1,7 +1,6 @@
 """The tables that `jsonl` and `parquet` hold."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic_core import to_json
 
+from narravid.batching import batched
 from narravid.digests import digest
 from narravid.formats.exporters.job import Export
 from narravid.workers.overlap import one_ahead
@@ -95,5 +95,4 @@ def _rows(job: Export, table: str) -> Iterator[_Row]:
 
 
 def _as_tables(rows: Iterator[_Row], schema: pa.Schema) -> Iterator[pa.Table]:
-    while group := list(islice(rows, _ROWS_PER_GROUP)):
-        yield pa.Table.from_pylist(group, schema)
+    return (pa.Table.from_pylist(group, schema) for group in batched(rows, _ROWS_PER_GROUP))

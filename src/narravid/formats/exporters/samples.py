@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from narravid import ledger
+from narravid.batching import batched
 from narravid.digests import digest
 from narravid.formats.exporters.job import Export
 from narravid.media import Encoding
@@ -79,8 +80,8 @@ class Reel:
 
 def read_reels(job: Export, videos: list[Video], encoding: Encoding) -> Iterator[Reel]:
     corpus, stream = job.corpus, job.stream
-    for first in range(0, len(videos), _VIDEOS_AT_ONCE):
-        group = {video.id: video for video in videos[first : first + _VIDEOS_AT_ONCE]}
+    for batch in batched(videos, _VIDEOS_AT_ONCE):
+        group = {video.id: video for video in batch}
         features = dict(corpus.all_features(group, stream)) if stream else {}
         # A video may have the same caption twice.
         clips: dict[str, dict[Clip, list[Triplet]]] = defaultdict(dict)

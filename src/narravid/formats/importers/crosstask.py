@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, PositiveInt
 
+from narravid.batching import batched
 from narravid.errors import InputError, NarravidError
 from narravid.formats.importers.folders import choose, files_in
 from narravid.formats.importers.imported import ImportedVideo
@@ -90,9 +91,8 @@ def _read_tasks(path: Path) -> Iterator[tuple[str, _Task]]:
     with reading(path):
         numbered = enumerate(map(as_text, read_text(path).split("\n")), 1)
         lines = [(number, line) for number, line in numbered if line]
-        for first in range(0, len(lines), _LINES_PER_TASK):
-            number, id = lines[first]
-            rest = [line for _, line in lines[first + 1 : first + _LINES_PER_TASK]]
+        for (number, id), *others in batched(lines, _LINES_PER_TASK):
+            rest = [line for _, line in others]
             if len(rest) < _LINES_PER_TASK - 1 or not rest[2].isdecimal():
                 raise damaged(
                     f"line {number} does not begin an id, title, address, count and steps"

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +10,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from narravid.batching import batched
 from narravid.errors import ModelError
 from narravid.models.backbones.layers import Backbone
 from narravid.models.backbones.loading import load_network
 from narravid.models.backbones.recipes import recipe_for
-from narravid.models.batches import Backoff, ahead, batched
+from narravid.models.batches import Backoff, ahead
 from narravid.models.geometry import Frame, scaled_size
 from narravid.models.hardware import Hardware, has_fast_bf16
 from narravid.models.tensors import DTYPES, trial_pictures
 from narravid.records import Halves
+from narravid.workers import loaded_once
 
 _MIN_COSINE = 0.99
 _TRIAL_SIDE = 112
@@ -85,4 +87,4 @@ def _wanted_dtype(hardware: Hardware) -> torch.dtype:
     return DTYPES[hardware.precision]
 
 
-backbone_encoder = cache(BackboneEncoder)
+backbone_encoder = loaded_once(BackboneEncoder)

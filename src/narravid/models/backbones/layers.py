@@ -1,5 +1,7 @@
 """What the networks are made of. Each layer takes its tensors out of a file's state."""
 
+from abc import abstractmethod
+
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_weights
@@ -13,6 +15,13 @@ class Backbone(nn.Module):
     """From pixels, (batch, 3, frames, height, width), to features, (batch, width), in fp32."""
 
     name: str
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, state: State) -> bool: ...
 
 
 class Convolution(nn.Module):

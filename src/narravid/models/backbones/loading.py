@@ -1,14 +1,13 @@
 """Recognising a network from a file's keys and shapes."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
 import torch
 
 from narravid.errors import ModelError
 from narravid.models.backbones.layers import Backbone, State
-from narravid.models.backbones.recipes import recipe_for
-from narravid.models.backbones.residual import ResidualNetwork, residual_family
-from narravid.models.backbones.s3d import S3D
+from narravid.models.backbones.recipes import RECIPES, recipe_for
 from narravid.models.weights import load_state
 
 # Feature rows come from below the classifier, and from neither side of S3D's joint space.
@@ -30,13 +29,10 @@ def load_network(path: Path) -> Backbone:
 
 
 def _assemble(state: State) -> Backbone:
-    network: Backbone
-    if "mixed_5c.conv_b0.conv1.weight" in state:
-        network = S3D(state)
-    elif family := residual_family(state):
-        network = ResidualNetwork(state, family)
-    else:
+    kinds = (resolve_name(f"{__package__}.{recipe.backbone}") for recipe in RECIPES.values())
+    if not (kind := next((kind for kind in kinds if kind.recognises(state)), None)):
         raise ValueError("its keys or shapes are those of another network")
+    network: Backbone = kind(state)
     for key in state:
         if not (key.startswith(_HEADS) or key.endswith(".num_batches_tracked")):
             raise ValueError(f"{key} has no place in them")

@@ -13,6 +13,8 @@ from narravid.models.geometry import Frame, centre_crop
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
+    # Its `Backbone`, as "module:class". That is named and not imported, since it needs PyTorch.
+    backbone: str
     frames_per_second: int
     frames_per_row: int
     short_side: int
@@ -40,8 +42,9 @@ class Recipe:
             yield np.stack(chunk + [filler] * missing)
 
 
-_RECIPES = {
+RECIPES = {
     "resnet": Recipe(
+        backbone="residual:ResNet",
         frames_per_second=1,
         frames_per_row=1,
         short_side=224,
@@ -50,6 +53,7 @@ _RECIPES = {
         spread=(0.229 * 255, 0.224 * 255, 0.225 * 255),
     ),
     "resnext": Recipe(
+        backbone="residual:ResNeXt",
         frames_per_second=24,
         frames_per_row=16,
         short_side=112,
@@ -58,6 +62,7 @@ _RECIPES = {
         spread=(1, 1, 1),
     ),
     "s3d": Recipe(
+        backbone="s3d:S3D",
         frames_per_second=16,
         frames_per_row=16,
         short_side=224,
@@ -71,9 +76,9 @@ _RECIPES = {
 
 
 def is_backbone(name: str) -> bool:
-    return name.rstrip(digits) in _RECIPES
+    return name.rstrip(digits) in RECIPES
 
 
 def recipe_for(network: str) -> Recipe:
     """A network's depth, with which its name may end, makes no difference to its input."""
-    return _RECIPES[network.rstrip(digits)]
+    return RECIPES[network.rstrip(digits)]

@@ -6,8 +6,6 @@ from torch import Tensor, nn
 
 from narravid.models.backbones.layers import Backbone, Convolution, State, global_mean
 
-# By a kernel's number of axes, whether it is grouped, and how much a block widens its output.
-_FAMILIES = {(2, False, 4): "resnet", (3, True, 2): "resnext"}
 _STAGE_STRIDES = {"layer1": 1, "layer2": 2, "layer3": 2, "layer4": 2}
 
 
@@ -36,15 +34,31 @@ class Bottleneck(nn.Module):
 class ResidualNetwork(Backbone):
     """Named for its real depth, so that a ResNet-50's rows never pass for a ResNet-152's."""
 
-    def __init__(self, state: State, family: str) -> None:
-        super().__init__()
-        self._is_2d = family == "resnet"
+    family: str
+    axes: int
+    is_grouped: bool
+    # How much wider a block's output is than its middle.
+    widening: int
+
+    @classmethod
+    def recognises(cls, state: State) -> bool:
+        """Their relatives have the same keys, but other shapes."""
+        inner, outer = (state.get(f"layer1.0.{conv}.weight") for conv in ("conv2", "conv3"))
+        if inner is None or outer is None:
+            return False
+        width, group_width, *axes = inner.shape
+        found = len(axes), group_width < width, len(outer) // width
+        return found == (cls.axes, cls.is_grouped, cls.widening)
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._is_2d = self.axes == 2
         blocks = [
             Bottleneck(state, name, 1 if index else stride, projects=not index)
             for stage, stride in _STAGE_STRIDES.items()
             for index, name in enumerate(_block_names(state, stage))
         ]
-        self.name = f"{family}{3 * len(blocks) + 2}"
+        self.name = f"{self.family}{3 * len(blocks) + 2}"
         self.layers = nn.Sequential(
             Convolution(state, "conv1", "bn1", stride=2 if self._is_2d else (1, 2, 2)),
             nn.ReLU(inplace=True),
@@ -56,13 +70,12 @@ class ResidualNetwork(Backbone):
         return global_mean(self.layers(pixels.squeeze(2) if self._is_2d else pixels).float())
 
 
-def residual_family(state: State) -> str | None:
-    """Which of the two a state holds. Their relatives have the same keys, but other shapes."""
-    inner, outer = (state.get(f"layer1.0.{conv}.weight") for conv in ("conv2", "conv3"))
-    if inner is None or outer is None:
-        return None
-    width, group_width, *axes = inner.shape
-    return _FAMILIES.get((len(axes), group_width < width, len(outer) // width))
+class ResNet(ResidualNetwork):
+    family, axes, is_grouped, widening = "resnet", 2, False, 4
+
+
+class ResNeXt(ResidualNetwork):
+    family, axes, is_grouped, widening = "resnext", 3, True, 2
 
 
 def _block_names(state: State, stage: str) -> list[str]:

@@ -12,8 +12,12 @@ class S3D(Backbone):
 
     name = "s3d"
 
+    @classmethod
+    def recognises(cls, state: State) -> bool:
+        return "mixed_5c.conv_b0.conv1.weight" in state
+
     def __init__(self, state: State) -> None:
-        super().__init__()
+        super().__init__(state)
         takes_colours = state["conv1.conv1.weight"].shape[1] == 3
         self.layers = nn.Sequential(
             _unit(state, "conv1", stride=2) if takes_colours else CellStem(state),

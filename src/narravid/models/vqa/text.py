@@ -10,6 +10,7 @@ from threading import Lock
 import torch
 from torch import Tensor, nn
 
+from narravid.batching import batched
 from narravid.errors import ModelError
 from narravid.models.checkpoints import canonical_name, find_checkpoint
 from narravid.models.pieces import sent
@@ -69,8 +70,8 @@ class FrozenEncoder:
     ) -> Tensor:
         with self._lock:
             new = [text for text in dict.fromkeys(texts) if text not in self._held]
-            for first in range(0, len(new), _TEXTS_AT_ONCE):
-                self._read(new[first : first + _TEXTS_AT_ONCE])
+            for batch in batched(new, _TEXTS_AT_ONCE):
+                self._read(batch)
             for text in texts:
                 self._held.move_to_end(text)
             states = torch.cat([self._held[text][: 1 if first_only else None] for text in texts])

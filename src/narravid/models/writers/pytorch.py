@@ -9,7 +9,8 @@ import torch
 import transformers
 from torch import Tensor
 
-from narravid.models.batches import Backoff, batched, padded
+from narravid.batching import batched
+from narravid.models.batches import Backoff, padded
 from narravid.models.modules import load_weights
 from narravid.models.runtime import PreparedModel
 from narravid.models.tensors import inference, placed
