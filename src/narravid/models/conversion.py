@@ -6,23 +6,15 @@ import shutil
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 from sentencepiece import SentencePieceProcessor
 
-from narravid.models.batches import padded
-from narravid.models.hardware import has_exact_int8
-from narravid.models.modules import load
+from narravid.models.modules import Facts, load
 from narravid.models.parts import PARTS
-from narravid.models.quantised import try_int8_layers, use_int8_word_tables
 from narravid.models.runtime import SENTENCEPIECE
-from narravid.models.tensors import trial_pictures
-
-Facts = dict[str, Any]
 
 _TRIAL_TEXTS = ["salt", "a red bicycle", "now fold  it over, and press ½ of the 面团 down."]
 
@@ -99,29 +91,16 @@ def convert(role_name: str, source: Path, target: Path, *, int8: bool) -> tuple[
     return role.networks if int8 else ()
 
 
-def to_openvino(part: str, source: Path, path: Path) -> None:
+def to_openvino(part: str, source: Path, facts: Facts, path: Path) -> None:
     import nncf
     import openvino
 
     warnings.simplefilter("ignore")  # tracing warns of every Python branch in a model
     nncf.set_log_level(logging.ERROR)
     module = PARTS[part](source).eval()
-    if part == "text":
-        use_int8_word_tables(module)
-    is_quantised = has_exact_int8() and _try_int8_layers(part, module, path.parent)
+    is_quantised = module.quantise(facts)
     model = openvino.convert_model(module, example_input=module.example(), input=module.shapes())
     if not is_quantised:
         # Weights alone are rounded here, and activations in small groups as the model runs.
         model = nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_ASYM)
     openvino.save_model(model, path, compress_to_fp16=False)
-
-
-def _try_int8_layers(part: str, module: Any, folder: Path) -> bool:
-    facts = json.loads((folder / "facts.json").read_text(encoding="utf-8"))
-    if part == "image":
-        pictures = trial_pictures(facts["side"])
-        return try_int8_layers(module.model.vision_model, partial(module, pictures))
-    if part == "text":
-        ids = torch.as_tensor(padded(facts["trial_ids"], facts["pad_id"], facts["text_length"]))
-        return try_int8_layers(module.model.text_model, partial(module, ids))
-    return False

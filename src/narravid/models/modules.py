@@ -10,6 +10,9 @@ from torch import Tensor, nn
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
+# What conversion notes about a checkpoint.
+Facts = dict[str, Any]
+
 
 def load(auto_class: Any, folder: Path, **options: Any) -> Any:
     return auto_class.from_pretrained(folder, trust_remote_code=False, **options)
@@ -33,6 +36,10 @@ class Part(nn.Module):
     def shapes(self) -> list[tuple[int, ...]]:
         """Each input's shape, with -1 where it varies."""
         return [(-1, -1), (-1, -1)]
+
+    def quantise(self, facts: Facts) -> bool:
+        """Round what it can itself, and say whether its layers now multiply in int8."""
+        return False
 
 
 class FixedSizePart(Part):

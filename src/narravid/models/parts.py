@@ -1,6 +1,7 @@
 """The torch modules behind each network: plain tensors in and out, so that they trace."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,14 @@ import transformers
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from narravid.models.batches import Backoff
+from narravid.models.batches import Backoff, padded
 from narravid.models.hardware import Hardware
-from narravid.models.modules import FixedSizePart, Part, load, load_weights
+from narravid.models.modules import Facts, FixedSizePart, Part, load, load_weights
 from narravid.models.punctuator import HEAD_WEIGHTS, MARKS
+from narravid.models.quantised import try_int8_layers, use_int8_word_tables
 from narravid.models.runtime import Network, Step, on_host
 from narravid.models.speech.networks import SpeechDecoder, SpeechEncoder
-from narravid.models.tensors import inference, placed
+from narravid.models.tensors import inference, placed, trial_pictures
 
 
 class ImageTower(FixedSizePart):
@@ -33,6 +35,11 @@ class ImageTower(FixedSizePart):
     def example(self) -> tuple[Tensor, ...]:
         side = self.model.config.vision_config.image_size
         return (torch.zeros(2, side, side, 3, dtype=torch.uint8),)
+
+    def quantise(self, facts: Facts) -> bool:
+        return try_int8_layers(
+            self.model.vision_model, partial(self, trial_pictures(facts["side"]))
+        )
 
     def forward(self, frames: Tensor) -> Any:
         pixels = ((frames.to(self.mean.dtype) - self.mean) / self.std).permute(0, 3, 1, 2)
@@ -52,6 +59,11 @@ class TextTower(FixedSizePart):
 
     def example(self) -> tuple[Tensor, ...]:
         return (torch.full((2, self.model.config.text_config.max_position_embeddings), 3),)
+
+    def quantise(self, facts: Facts) -> bool:
+        use_int8_word_tables(self)
+        ids = torch.as_tensor(padded(facts["trial_ids"], facts["pad_id"], facts["text_length"]))
+        return try_int8_layers(self.model.text_model, partial(self, ids))
 
     def forward(self, ids: Tensor) -> Any:
         return self.model.get_text_features(input_ids=ids).pooler_output

@@ -16,6 +16,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from narravid.models.hardware import has_exact_int8
+from narravid.models.pooling import ProbeAttention
+
 # The trial pictures are a hard case, on which SigLIP does worse than on real frames.
 _MIN_COSINE = 0.975
 _LARGE_VOCABULARY = 100_000
@@ -23,6 +26,7 @@ _LARGE_VOCABULARY = 100_000
 _NORMAL_RANGE = 4.2
 
 _ENCODERS = ("CLIPEncoder", "SiglipEncoder")
+_PROBE_HEAD = "SiglipMultiheadAttentionPoolingHead"
 # Each norm of their layers, and the linear layers that read it.
 _READERS = {
     "layer_norm1": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
@@ -72,16 +76,17 @@ class PeakInt8Linear(Int8Linear):
 class Int8Layers(nn.Module):
     """Stands in for a run of CLIP's or SigLIP's layers, as if it were one."""
 
-    def __init__(self, layers: nn.ModuleList) -> None:
+    def __init__(self, layers: nn.ModuleList, *, turns_back: bool) -> None:
         super().__init__()
         self.rotation = nn.Buffer(_rotation(layers[0].get_parameter("layer_norm1.weight").numel()))
+        self.turns_back = turns_back
         self.layers = nn.ModuleList(_rewritten(layer, self.rotation) for layer in layers)
 
     def forward(self, tokens: Tensor, *masks: Any, **options: Any) -> Tensor:
         tokens = tokens @ self.rotation
         for layer in self.layers:
             tokens = layer(tokens, *masks, **options)
-        return tokens @ self.rotation.T
+        return tokens @ self.rotation.T if self.turns_back else tokens
 
 
 class Int8Embedding(nn.Module):
@@ -116,15 +121,36 @@ def _rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
 def try_int8_layers(tower: Any, embed_trial: Callable[[], Tensor]) -> bool:
     """Give a tower int8 layers, unless its embeddings would suffer. Say whether it has them."""
     encoder: Any = getattr(tower, "encoder", None)
-    if type(encoder).__name__ not in _ENCODERS or len(encoder.layers) < 2:
+    if not has_exact_int8() or type(encoder).__name__ not in _ENCODERS or len(encoder.layers) < 2:
         return False
-    expected, exact = embed_trial(), encoder.layers
-    # The first layer stays as it is: rounding it costs more accuracy than all the others together.
-    encoder.layers = nn.ModuleList([exact[0], Int8Layers(exact[1:])])
+    expected = embed_trial()
+    exact = _exchange(tower, _int8_modules(tower))
     if functional.cosine_similarity(embed_trial(), expected).mean() >= _MIN_COSINE:
         return True
-    encoder.layers = exact
+    _exchange(tower, exact)
     return False
+
+
+def _int8_modules(tower: Any) -> dict[str, nn.Module]:
+    pools_by_probe = type(getattr(tower, "head", None)).__name__ == _PROBE_HEAD
+    # The first layer stays as it is: rounding it costs more accuracy than all the others together.
+    first = tower.encoder.layers[0]
+    layers = Int8Layers(tower.encoder.layers[1:], turns_back=not pools_by_probe)
+    modules: dict[str, nn.Module] = {"encoder.layers": nn.ModuleList([first, layers])}
+    if pools_by_probe:
+        modules["post_layernorm"] = _bare(tower.post_layernorm)
+        modules["head.attention"] = ProbeAttention(
+            tower.head, tower.post_layernorm, layers.rotation
+        )
+    return modules
+
+
+def _exchange(tower: nn.Module, modules: dict[str, nn.Module]) -> dict[str, nn.Module]:
+    """Returns the modules that these replace."""
+    replaced = {name: tower.get_submodule(name) for name in modules}
+    for name, module in modules.items():
+        tower.set_submodule(name, module)
+    return replaced
 
 
 def _rotation(width: int) -> Tensor:
@@ -145,8 +171,7 @@ def _rewritten(exact: Any, rotation: Tensor) -> Any:
             linear.bias += linear.weight @ norm.bias
             linear.weight.copy_((linear.weight * norm.weight) @ rotation)
             layer.set_submodule(name, Int8Linear(linear, (_NORMAL_RANGE / 127, 0, -128, 127)))
-        bare = nn.LayerNorm(norm.normalized_shape, norm.eps, elementwise_affine=False)
-        layer.set_submodule(norm_name, bare)
+        layer.set_submodule(norm_name, _bare(norm))
     has_gelu = "gelu" in type(layer.mlp.activation_fn).__name__.lower()
     for name, follows_gelu in [("self_attn.out_proj", False), ("mlp.fc2", has_gelu)]:
         linear = layer.get_submodule(name)
@@ -154,3 +179,7 @@ def _rewritten(exact: Any, rotation: Tensor) -> Any:
         linear.bias.copy_(linear.bias @ rotation)
         layer.set_submodule(name, PeakInt8Linear(linear, follows_gelu=follows_gelu))
     return layer
+
+
+def _bare(norm: Any) -> nn.LayerNorm:
+    return nn.LayerNorm(norm.normalized_shape, norm.eps, elementwise_affine=False)

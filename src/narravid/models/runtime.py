@@ -32,7 +32,7 @@ SENTENCEPIECE = "tokenizer.model"
 
 # Raise a role's number from 1 when `conversion` writes something else for it, so that an old cache
 # is not taken for new.
-_CACHE_LAYOUTS = {"recogniser": 2, "encoder": 2}
+_CACHE_LAYOUTS = {"recogniser": 2, "encoder": 3}
 
 # In bf16, all that a decoder holds would be converted at each step. OpenVINO's fused attention
 # gives wrong values when one token looks at a text that grows.
@@ -48,7 +48,7 @@ class PreparedModel:
     folder: Path
 
     def facts(self) -> Any:
-        return json.loads((self.folder / "facts.json").read_text(encoding="utf-8"))
+        return _facts_in(self.folder)
 
     def tokenizer(self) -> Tokenizer:
         tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
@@ -122,6 +122,10 @@ def loading(
             raise ModelError(f"cannot use {checkpoint.name} as {role}: {first_line}") from error
 
 
+def _facts_in(folder: Path) -> Any:
+    return json.loads((folder / "facts.json").read_text(encoding="utf-8"))
+
+
 def _convert(role: str, source: Path, target: Path, hardware: Hardware) -> tuple[str, ...]:
     from narravid.models.conversion import convert
 
@@ -131,7 +135,7 @@ def _convert(role: str, source: Path, target: Path, hardware: Hardware) -> tuple
 def _convert_network(part: str, source: Path, target: Path) -> None:
     from narravid.models.conversion import to_openvino
 
-    to_openvino(part, source, target / f"{part}.xml")
+    to_openvino(part, source, _facts_in(target), target / f"{part}.xml")
 
 
 def _compiled(path: Path, settings: dict[str, Any]) -> Any:
