@@ -36,7 +36,12 @@ _CACHE_LAYOUTS = {"recogniser": 2, "encoder": 3}
 
 # In bf16, all that a decoder holds would be converted at each step. OpenVINO's fused attention
 # gives wrong values when one token looks at a text that grows.
-_ONE_TOKEN = {"INFERENCE_PRECISION_HINT": "f32", "SNIPPETS_MODE": "DISABLE"}
+_ONE_TOKEN = {
+    "INFERENCE_PRECISION_HINT": "f32",
+    "SNIPPETS_MODE": "DISABLE",
+    # Every step has new shapes, and the kernels of 5,000 of them would be kept.
+    "CPU_RUNTIME_CACHE_CAPACITY": 64,
+}
 
 
 @dataclass(frozen=True, slots=True)
