@@ -92,7 +92,6 @@ def storage(data, corpus):
 
 def upkeep(data, corpus):
     python(Path(__file__).with_name("scale_ledger.py"), corpus)
-    yield from narravid("status", corpus).figures("status")
     yield from narravid("build", "-o", corpus).figures("build with nothing to do")
     with tempfile.TemporaryDirectory() as folder:
         narravid("build", DEMO_VIDEO, "-o", Path(folder, "warm-up"))
@@ -100,6 +99,7 @@ def upkeep(data, corpus):
     added = narravid("build", DEMO_VIDEO, "-o", corpus)
     yield from added.figures("Add one video, with loading and running the models")
     yield "That less the same video in a new corpus, s", added.seconds - alone.seconds
+    yield from narravid("status", corpus).figures("status")
     yield from narravid("remove", corpus, DEMO_VIDEO).figures("Remove it")
 
 
@@ -133,6 +133,7 @@ def export(data, corpus):
 
 
 def draw(scratch):
+    """The site is on loopback. A list of one id shows what starting the downloader takes."""
     if not (listed := scratch / "data" / "HowTo100M_v1.csv").exists():
         scale_data.write_list(listed, scale_data.video_ids(HOWTO100M_IDS, np.random.default_rng(0)))
     asked = []
@@ -148,12 +149,13 @@ def draw(scratch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Site) as site, tempfile.TemporaryDirectory() as out:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         template = f"http://127.0.0.1:{site.server_port}/{{id}}.mp4"
-        started = time.perf_counter()
-        run = narravid("subset", listed, "-o", out, "--count", 1, "--address-template", template)
+        scale_data.write_list(lone := Path(out, "one.csv"), ["abcdefghijk"])
+        for ids, path in [(1, lone), (HOWTO100M_IDS, listed)]:
+            asked.clear()
+            started, options = time.perf_counter(), ["--count", 1, "--address-template", template]
+            narravid("subset", path, "-o", Path(out, str(ids)), *options)
+            yield f"subset of {ids:,} ids, until it asks for a video, s", asked[0] - started
         site.shutdown()
-    name = f"subset --count 1 of {HOWTO100M_IDS:,} ids"
-    yield f"{name}, to its first request, s", asked[0] - started
-    yield from run.figures(name)
 
 
 ROWS = {"import": importing} | {

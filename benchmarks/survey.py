@@ -23,6 +23,7 @@ from survey_inputs import makers
 import narravid
 
 NARRAVID = [sys.executable, "-m", "narravid"]
+ROWS = ["--encoder", narravid.Settings().encoder, "--rate", 1]
 QUERIES = ["washing a cut", "lifting a bar", "a bandage", "bending the knees"]
 QUESTIONS = ["What is lifted?", "Who is there?", "What is washed?", "Where is the bar?"]
 
@@ -39,7 +40,22 @@ def commands(videos, corpus, video, out):
         "export jsonl": ["export", corpus, "jsonl", out / "jsonl"],
         "export npy": ["export", corpus, "npy", out / "npy"],
         "export videofolder": ["export", corpus, "videofolder", out / "clips"],
+        "export howto100m": ["export", corpus, "howto100m", out / "howto100m"],
+        "import howto100m": ["import", out / "imported", "howto100m", out / "howto100m"],
+        "import features": [
+            "import",
+            out / "imported",
+            "features",
+            out / "npy",
+            *ROWS,
+        ],
+        "train embedding": ["train", "embedding", corpus, "-o", out / "embedding"],
+        "train vqa": ["train", "vqa", corpus, "-o", out / "vqa"],
+        "eval retrieval": ["eval", "retrieval", corpus, "--split", "all"],
+        "eval vqa": ["eval", "vqa", corpus, "--split", "all"],
         "subset": ["subset", videos, "-o", out / "subset", "--hours", 2],
+        "rebase": ["rebase", out / "subset"],
+        "relocate": ["relocate", corpus, videos, out / "moved"],
     }
 
 
@@ -96,6 +112,9 @@ def time_requests(corpus, video):
 
 def survey(videos, out, without):
     corpus, video = out / "corpus", min(videos.iterdir()).stem
+    shutil.copytree(videos, out / "moved")
+    if len(list(videos.iterdir())) == 1:  # one is needed to validate on
+        without = [*without, "train"]
     seconds = {
         f"`{title}`": seconds_of(run, arguments)
         for title, arguments in commands(videos, corpus, video, out).items()
@@ -131,8 +150,9 @@ def main():
                 columns[name] = survey(videos, Path(out), options.without)
             print(name, {k: round(v, 2) for k, v in columns[name].items()}, file=sys.stderr)
     print(f"| Seconds | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
-    for title in next(iter(columns.values())):
-        print(f"| {title} | {' | '.join(f'{column[title]:.3g}' for column in columns.values())} |")
+    for title in max(columns.values(), key=len):
+        cells = (f"{column[title]:.3g}" if title in column else "" for column in columns.values())
+        print(f"| {title} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -148,6 +148,8 @@ class Corpus:
             return
         stream = self.manifest.seeing_stream
         sightings = sightings_of(stream) if stream else None
+        if video_ids is None and self.tables.count(name) < self.tables.count(SOURCES):
+            video_ids = self.tables.value_counts(name, "video_id")  # few videos have any
         for group in self.groups(video_ids, size=_VIDEOS_AT_ONCE):
             if table := with_sightings(self.tables, name, columns, sightings, group):
                 yield table

@@ -76,11 +76,11 @@ def link_copies(writer: CorpusWriter, stream: Stream, *, shows_progress: bool) -
 
 
 def _unsearched(ledger: Mapping[str, Mapping[str, Entry]], stream: Stream) -> list[str]:
+    rows, copies = features_of(stream), copies_of(stream)
     return [
         id
         for id, entries in ledger.items()
-        if (features := entries.get(features_of(stream))) and features.result
-        if copies_of(stream) not in entries
+        if rows in entries and entries[rows].result and copies not in entries
     ]
 
 

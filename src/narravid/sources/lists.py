@@ -49,7 +49,7 @@ def read_video_list(path: Path) -> Iterator[Source]:
 def read_names(path: Path) -> Iterator[str]:
     """Each row's id or address alone. A list just like HowTo100M's is read in one sweep."""
     with open_text(path) as file:
-        text = _PLAIN_HEADER.sub("", file.read()).rstrip("\n")
+        text = _PLAIN_HEADER.sub("", file.read(), count=1).rstrip("\n")
     if len(ids := _PLAIN_ROW.findall(text)) == text.count("\n") + 1:
         return iter(ids)
     return (name for _, name, _ in _entries(path))
