@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +20,7 @@ from word_files import GOOGLE_NEWS, write_matching_checkpoint, write_word2vec
 
 import narravid
 from narravid.cli import main
+from narravid.formats.webvtt import write_chapters
 from narravid.models.backbones.s3d_text import S3DSpace
 from narravid.query.spaces import open_space
 from narravid.records import Clip
@@ -209,6 +211,8 @@ def test_training_replaces_no_model_and_no_other_file(world, paper, model):
     assert narravid.train("embedding", world / "corpus", model, **paper).best_step
     with pytest.raises(narravid.NarravidError, match="another epochs"):
         narravid.train("embedding", world / "corpus", model, **paper | {"epochs": 2})
+    with pytest.raises(narravid.NarravidError, match="another features"):
+        narravid.train("embedding", world / "corpus", model, **paper | {"features": ["resnet152"]})
     with pytest.raises(narravid.NarravidError, match="holds other files"):
         narravid.train("embedding", world / "corpus", world / "lists", **paper)
     assert (model / "model.safetensors").stat().st_mtime_ns == before
@@ -277,6 +281,18 @@ def test_retrieval_reports_both_directions_and_what_is_missing(world, model, cap
     for name in ("r1", "r5", "r10", "median_rank"):
         assert result["intervals"][name][0] <= result[name] <= result["intervals"][name][1]
     assert "1 missing" in output_of(capsys, *arguments)
+
+
+def test_a_copy_is_scored_if_its_original_has_no_captions(tiny_model, tmp_path):
+    corpus, random = tmp_path / "corpus", np.random.default_rng(0)
+    shared, other = random.normal(size=(2, 8, 32))
+    rows = {"a_original_": shared, "b_its_copy_": shared, "c_different": other}
+    import_rows(corpus, tmp_path / "rows", rows, tiny_model("siglip"))
+    lines = {"start": [0, 4], "end": [4, 8], "text": ["b", "c"]}
+    (tmp_path / "caption.json").write_text(json.dumps(dict.fromkeys(list(rows)[1:], lines)))
+    narravid.import_(corpus, "howto100m", tmp_path / "caption.json", progress=False)
+    assert videos_of(corpus)["b_its_copy_"].duplicate_of == "a_original_"
+    assert narravid.eval("retrieval", corpus, split="all").queries == 4
 
 
 def test_a_model_is_not_tested_on_what_it_or_its_parent_learned_from(
@@ -352,6 +368,16 @@ def test_locate_says_what_is_wrong(world, video, steps, message):
 def test_chapters_replace_no_file_of_the_users(world):
     with pytest.raises(narravid.NarravidError, match="not a file that narravid wrote"):
         narravid.locate(world / "corpus", "video000001", "b", chapters=world / "said.json")
+
+
+def test_chapters_written_at_once_into_one_folder_keep_their_own_text(tmp_path):
+    def write(number):
+        write_chapters(tmp_path / f"{number}.vtt", [(0, 1, f"step {number}")])
+
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(write, range(32)))
+    for number in range(32):
+        assert (tmp_path / f"{number}.vtt").read_text().endswith(f"step {number}\n")
 
 
 def test_step_recall_is_crosstasks(world, tmp_path, capsys):

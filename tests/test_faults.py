@@ -9,8 +9,10 @@ import subprocess
 import sys
 import time
 
+import portalocker
 import psutil
 import pytest
+from made_up import write_corpus
 from support import NARRATION, command, contents, flags, run, videos_of, write_srt
 from synthetic import write_video
 
@@ -232,3 +234,17 @@ def test_a_newer_format_is_refused_and_left_alone(update, tmp_path):
         with pytest.raises(narravid.CorpusError, match=r"format 2.*upgrade narravid"):
             action(manifest.parent)
     assert manifest.read_text() == newer
+
+
+def test_a_file_system_without_locks_is_read_and_exported_to_but_holds_no_writer(
+    tmp_path, monkeypatch
+):
+    def refuse(*_):
+        raise portalocker.LockException("Function not implemented")
+
+    corpus = write_corpus(tmp_path / "corpus", {"a": "train"})
+    monkeypatch.setattr(portalocker, "lock", refuse)
+    narravid.export(corpus, "jsonl", tmp_path / "out")
+    assert len((tmp_path / "out" / "clips.jsonl").read_text().splitlines()) == 20
+    with pytest.raises(narravid.CorpusError, match="does not support locks"):
+        narravid.remove(corpus, ["a"])

@@ -322,7 +322,9 @@ class TestServer:
         assert KEY not in refused.stdout + refused.stderr
 
         server.replies = [(200, completion(f"What is {KEY} for?"))]
-        narravid.build(videos, corpus, workers=1, question_model="chatty", **settings)
+        del settings["generator"]  # which the corpus remembers
+        narravid.build(videos, corpus, workers=1, question_model="/models/chatty", **settings)
+        assert server.requests[-1][2]["model"] == "/models/chatty"
         with narravid.Corpus.open(corpus) as opened:
             triplets = list(opened.triplets(with_rejected=True))
         assert {triplet.video_id for triplet in triplets} == {"bread", "paint", "tyre"}

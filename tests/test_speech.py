@@ -1,5 +1,7 @@
 """Speech recognition, with the real Whisper."""
 
+import json
+import shutil
 from dataclasses import replace
 from itertools import pairwise
 
@@ -33,6 +35,17 @@ def test_noise_gives_no_words(tmp_path):
     noise = np.random.default_rng(0).normal(0, 0.2, 10 * AUDIO_RATE).astype(np.float32)
     video = write_video(tmp_path / "noise.mp4", 10, audio=noise)
     assert narravid.build(video, tmp_path / "corpus", skip="features,qa").clips == 0
+
+
+def test_a_distilled_model_can_fill_its_decoder_and_writes_only_text(tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model("whisper"), tmp_path / "model")
+    teachers_heads = {"alignment_heads": [[1, 0], [25, 6]]}
+    (folder / "generation_config.json").write_text(json.dumps(teachers_heads))
+    model = Whisper(str(folder), Hardware("cpu", "fp32"))
+    sounds = [np.random.default_rng(n).normal(0, 0.1 * n, 16_000).astype("f4") for n in (1, 2, 3)]
+    readings = model.read(model.encode(sounds), "en")
+    assert max(len(reading.tokens) for reading in readings) == 444
+    assert max(max(reading.tokens) for reading in readings) < 256  # the rest are marks
 
 
 def test_a_long_recording_keeps_its_words_and_times():

@@ -385,6 +385,22 @@ class TestStudies:
         ]
         assert sizes == [max(1, int(sizes[0] * share + 0.5)) for share in (1, 0.5, 0.2, 0.1, 0.01)]
 
+    def test_fine_tuned_shares_keep_their_sizes(self, narrated, benchmark, small, tmp_path):
+        found = self.variants("vqa-scale", narrated, tmp_path, small, on=benchmark)
+        sizes = [row.videos for row in found.values()]
+        assert sizes[5:] == sizes[:5]
+
+    def test_scores_follow_new_annotations(self, narrated, small, tmp_path, monkeypatch):
+        benchmark = benchmark_in(tmp_path, "s3d", 8)
+
+        def scored():
+            self.variants("vqa-filters", narrated, tmp_path / "study", small, on=benchmark)
+            return len(list(tmp_path.glob("study/models/*/outcomes-*")))
+
+        before, annotated = scored(), narravid.Triplet("vid31", 0, 1, "what is it?", "c")
+        monkeypatch.setattr(narravid.Corpus, "annotated_questions", lambda *_: [annotated])
+        assert scored() == 2 * before
+
     def test_losses(self, narrated, small, tmp_path):
         self.variants("vqa-losses", narrated, tmp_path, small)
         found = self.recipes(tmp_path, "mask_probability", "repeated_answers")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from narravid.digests import seeded_digests
-from narravid.records import Sighting, Source, Triplet
+from narravid.records import Sighting, Source, Triplet, Video
 from narravid.settings import Filters
 
 # The most guarded comes first.
@@ -64,3 +64,11 @@ def drawn_splits(video_ids: Iterable[str], filters: Filters) -> Iterator[str]:
             yield "test"
         else:
             yield "val" if draw >= 1 - filters.val_share else "train"
+
+
+def one_of_each(videos: Sequence[Video]) -> list[Video]:
+    """Of each group of copies, the original or, if that is not among the videos, the first."""
+    chosen: dict[str, str] = {}
+    for video in sorted(videos, key=lambda video: video.duplicate_of is not None):
+        chosen.setdefault(video.duplicate_of or video.id, video.id)
+    return [video for video in videos if chosen[video.duplicate_of or video.id] == video.id]

@@ -109,6 +109,11 @@ class Transcript:
     cues: Sequence[Cue]
 
 
+def is_narration(origin: str | None) -> bool:
+    """Whether words of this origin are said in their video, unlike a benchmark's."""
+    return origin not in ("captions", "segments")
+
+
 @dataclass(frozen=True, slots=True)
 class Clip:
     """A sentence, or a subtitle line, and the span in which it is spoken.
@@ -129,6 +134,13 @@ class Clip:
     @property
     def id(self) -> str:
         return digest(self.video_id, self.start, self.end, self.text)
+
+    @property
+    def shown_span(self) -> tuple[float, float]:
+        """Where it is shown or, if that is not known, where it is spoken."""
+        if self.shown_start is None or self.shown_end is None:
+            return self.start, self.end
+        return self.shown_start, self.shown_end
 
 
 @dataclass(frozen=True, slots=True)

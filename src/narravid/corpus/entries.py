@@ -1,7 +1,8 @@
 """Reading the ledger. It has about ten entries a video, and most are equal to many others."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,20 @@ def ledger_of(
             entry = entries[number]
             ledger[id][entry.stage] = entry
     return ledger
+
+
+def stage_results(tables: Tables, stages: Sequence[str]) -> dict[str, list[str]]:
+    """For every video, the digests of the records that it has of these stages, in their order."""
+    found: dict[str, list[str]] = {}
+    wanted: list[pa.RecordBatch] = []
+    for batch in tables.batches(LEDGER, columns=["video_id", "stage", "result"]):
+        found.update((id, []) for id in batch["video_id"].unique().tolist())
+        wanted.append(batch.filter(pc.is_in(batch["stage"], pa.array(stages, pa.string()))))
+    for stage, batch in product(stages, wanted):
+        own = batch.filter(pc.equal(batch["stage"], stage))
+        for id, result in zip(own["video_id"].tolist(), own["result"].tolist(), strict=True):
+            found[id].append(result)
+    return found
 
 
 def judgements(

@@ -1,4 +1,4 @@
-"""Who may use a corpus. The system frees these locks when their process dies, however it dies."""
+"""Who may use a corpus."""
 
 import os
 import socket
@@ -7,26 +7,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-import portalocker
-from portalocker import AlreadyLocked, LockFlags
-
 from narravid.errors import CorpusError
+from narravid.locking import lock
 
 WRITER_LOCK = "writer.lock"
 READERS_LOCK = "readers.lock"
-
-_ALONE = LockFlags.EXCLUSIVE | LockFlags.NON_BLOCKING
 
 
 @contextmanager
 def as_only_writer(folder: Path) -> Iterator[None]:
     with (folder / WRITER_LOCK).open("a+b", buffering=0) as file:
-        try:
-            portalocker.lock(file, _ALONE)
-        except AlreadyLocked:
+        if not lock(file):
             file.seek(0)
             holder = file.read().decode(errors="replace") or "another process"
-            raise CorpusError(f"{folder} is locked: it is being written by {holder}") from None
+            raise CorpusError(f"{folder} is locked: it is being written by {holder}")
         (folder / READERS_LOCK).open("a").close()
         file.truncate(0)
         since = time.strftime("%Y-%m-%d %H:%M:%S")
@@ -41,10 +35,10 @@ def as_only_writer(folder: Path) -> Iterator[None]:
 def as_reader(folder: Path) -> Iterator[None]:
     """Keep a writer from deleting the table versions that this reader has open."""
     with ExitStack() as stack:
-        # Without the file there is no writer either, and reading the manifest says what is wrong.
+        # Without the file or without locks, there is no writer either.
         with suppress(OSError):
             file = stack.enter_context((folder / READERS_LOCK).open("rb"))
-            portalocker.lock(file, LockFlags.SHARED)
+            lock(file, shared=True, wait=True)
         yield
 
 
@@ -52,9 +46,4 @@ def as_reader(folder: Path) -> Iterator[None]:
 def if_nobody_reads(folder: Path) -> Iterator[bool]:
     """Whether no reader is in. If so, new ones wait for the block to end."""
     with (folder / READERS_LOCK).open("ab") as file:
-        try:
-            portalocker.lock(file, _ALONE)
-        except AlreadyLocked:
-            yield False
-        else:
-            yield True
+        yield lock(file)

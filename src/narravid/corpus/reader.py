@@ -154,12 +154,14 @@ class Corpus:
             if table := with_sightings(self.tables, name, columns, sightings, group):
                 yield table
 
+    def annotated_questions(self, video_ids: Collection[str] | None = None) -> list[Triplet]:
+        return [a.as_triplet() for a in self.annotations(video_ids) if a.stage == "finished"]
+
     def questions(self, video_ids: Collection[str] | None = None) -> Iterator[Triplet]:
         """A benchmark's questions and the finished annotations, by video id. No filter applies."""
         annotated: dict[str, list[Triplet]] = defaultdict(list)
-        for annotation in self.annotations(video_ids):
-            if annotation.stage == "finished":
-                annotated[annotation.subject.video_id].append(annotation.as_triplet())
+        for question in self.annotated_questions(video_ids):
+            annotated[question.video_id].append(question)
         for group in self.groups(video_ids, size=_VIDEOS_AT_ONCE):
             imported = self._records(ledger.QUESTIONS, Triplet, group)
             own = (question for id in group for question in annotated.pop(id, []))

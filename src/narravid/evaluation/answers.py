@@ -25,8 +25,8 @@ def credits(question: Triplet) -> dict[str, float]:
     return {a: min(count / min(2, len(given)), 1) for a, count in Counter(given).items()}
 
 
-def candidates(question: Triplet, vocabulary: Sequence[str]) -> Sequence[str]:
-    return list(dict.fromkeys(map(normal, question.choices))) or vocabulary
+def candidates(question: Triplet) -> Sequence[str]:
+    return list(dict.fromkeys(map(normal, question.choices)))
 
 
 def accuracy(questions: Sequence[Triplet], guesses: Guesses, k: int) -> Outcomes:
@@ -43,7 +43,7 @@ def chance(questions: Sequence[Triplet], vocabulary: Sequence[str], k: int) -> O
     known = frozenset(vocabulary)
 
     def expected(question: Triplet) -> float:
-        offered = set(candidates(question, ())) or known
+        offered = set(candidates(question)) or known
         worths = sorted((w for a, w in credits(question).items() if a in offered), reverse=True)
         total, all_missed = 0.0, 1.0
         for number, worth in enumerate(worths):
@@ -72,7 +72,7 @@ def commonest(questions: Sequence[Triplet], known: Sequence[Triplet]) -> Guesses
         keys = ((word, question.video_id) for word in (_first_word(question), None))
         found = (counts(word, id if (word, id) in groups else None) for word, id in keys)
         given = next(filter(None, found), Counter[str]())
-        choices = sorted(candidates(question, ()), key=lambda choice: -given[choice])
+        choices = sorted(candidates(question), key=lambda choice: -given[choice])
         return choices or list(islice(given, TOPS["top10"]))
 
     return list(map(guess, questions))

@@ -85,6 +85,5 @@ def _scored(record: Clip | Triplet, footage: str) -> tuple[Subject, float | None
     if isinstance(record, Triplet):
         asked = replace(subject, text=record.question, answer=record.answer)
         return asked, record.scores.get("visibility")
-    if record.shown_start is not None and record.shown_end is not None:
-        subject = replace(subject, start=record.shown_start, end=record.shown_end)
-    return replace(subject, text=record.text), record.visibility
+    start, end = record.shown_span
+    return replace(subject, start=start, end=end, text=record.text), record.visibility

@@ -88,7 +88,7 @@ def guess(
     ranker = answerer.over(vocabulary) if vocabulary else None
     pairs = _with_rows(corpus, answerer.streams, questions, pad_seconds)
     with Meter(title, len(questions), "questions", is_shown=bool(title)) as meter:
-        for offered, alike in groupby(pairs, lambda pair: candidates(pair[0], ())):
+        for offered, alike in groupby(pairs, lambda pair: candidates(pair[0])):
             own = answerer.over(offered) if offered else ranker
             for batch in batched(alike, _QUESTIONS_AT_ONCE):
                 texts = [question.question for question, _ in batch]

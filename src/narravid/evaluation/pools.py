@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 
 from narravid.batching import batched
 from narravid.corpus import Corpus
+from narravid.corpus.entries import stage_results
 from narravid.errors import CorpusError, ModelError
 from narravid.evaluation.splits import videos_in
 from narravid.files import PathLike
+from narravid.filtering import one_of_each
+from narravid.ledger import CLIPS
 from narravid.limits import MAX_SCORES
 from narravid.meter import Meter
 from narravid.query.features import seconds_covered, whole_videos
@@ -42,9 +45,9 @@ class Pool:
 
 def pool_of_split(corpus: Corpus, space: Space, split: str, model: PathLike | None) -> Pool:
     """Without copies, each of which would tie with its original and make both a miss."""
-    videos = videos_in(corpus, split, model)
-    ids = {video.id for video in videos}
-    return gather_pool(corpus, space, [v.id for v in videos if v.duplicate_of not in ids])
+    clips = stage_results(corpus.tables, [CLIPS])
+    captioned = [video for video in videos_in(corpus, split, model) if any(clips.get(video.id, ()))]
+    return gather_pool(corpus, space, [video.id for video in one_of_each(captioned)])
 
 
 def gather_pool(corpus: Corpus, space: Space, video_ids: Collection[str]) -> Pool:

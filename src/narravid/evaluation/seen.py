@@ -4,16 +4,13 @@ A video is known by the digest of its features: ids recur in unrelated corpora, 
 """
 
 import logging
-from collections.abc import Collection, Iterable, Sequence
-from itertools import product
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from narravid.corpus import Corpus
-from narravid.corpus.tables import LEDGER
+from narravid.corpus.entries import stage_results
 from narravid.errors import CorpusError, ModelError
 from narravid.files import PathLike, replacing
 from narravid.ledger import features_of
@@ -42,22 +39,8 @@ def unseen(corpus: Corpus, videos: list[Video], models: Iterable[PathLike | None
     return kept
 
 
-def stage_results(corpus: Corpus, stages: Sequence[str]) -> dict[str, list[str]]:
-    """For every video, the digests of the records that it has of these stages, in their order."""
-    found: dict[str, list[str]] = {}
-    wanted: list[pa.RecordBatch] = []
-    for batch in corpus.tables.batches(LEDGER, columns=["video_id", "stage", "result"]):
-        found.update((id, []) for id in batch["video_id"].unique().tolist())
-        wanted.append(batch.filter(pc.is_in(batch["stage"], pa.array(stages, pa.string()))))
-    for stage, batch in product(stages, wanted):
-        own = batch.filter(pc.equal(batch["stage"], stage))
-        for id, result in zip(own["video_id"].tolist(), own["result"].tolist(), strict=True):
-            found[id].append(result)
-    return found
-
-
 def _marks(corpus: Corpus, video_ids: Collection[str]) -> dict[str, list[int]]:
-    results = stage_results(corpus, list(map(features_of, corpus.manifest.streams)))
+    results = stage_results(corpus.tables, list(map(features_of, corpus.manifest.streams)))
     return {id: [int(own, 16) for own in results.get(id, ()) if own] for id in video_ids}
 
 

@@ -9,7 +9,7 @@ from narravid.configuration import checked, given_values, refuse_unknown
 from narravid.corpus import Corpus
 from narravid.errors import CorpusError, Problem
 from narravid.files import PathLike, writing
-from narravid.filtering import SPLITS
+from narravid.filtering import SPLITS, one_of_each
 from narravid.formats.catalogue import EXPORTERS
 from narravid.formats.exporters.job import Export
 from narravid.formats.exporters.options import Cutting, Selection
@@ -58,19 +58,11 @@ def export(
 
 def _select(videos: list[Video], split: str | None, selection: Selection) -> list[Video]:
     if split is not None:
-        refuse_unknown("split", [split], sorted({*SPLITS, *(video.split for video in videos)}))
+        refuse_unknown("split", [split], sorted(SPLITS))
         videos = [video for video in videos if video.split == split]
     kept = [video for video in videos if selection.with_excluded or not video.excluded]
     if len(kept) < len(videos):
         log.warning(
             "Left out %d excluded videos; --with-excluded keeps them", len(videos) - len(kept)
         )
-    return _one_of_each(kept) if selection.without_duplicates else kept
-
-
-def _one_of_each(videos: list[Video]) -> list[Video]:
-    """Of each group of copies, the original or, if that is not among the videos, the first."""
-    chosen: dict[str, str] = {}
-    for video in sorted(videos, key=lambda video: video.duplicate_of is not None):
-        chosen.setdefault(video.duplicate_of or video.id, video.id)
-    return [video for video in videos if chosen[video.duplicate_of or video.id] == video.id]
+    return one_of_each(kept) if selection.without_duplicates else kept

@@ -9,11 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import portalocker
-
 from narravid.errors import NarravidError
 from narravid.files import DRAFT, replacing
 from narravid.filtering import SPLITS
+from narravid.locking import lock
 
 log = logging.getLogger(__name__)
 
@@ -106,21 +105,22 @@ class OutputFolder:
 
 
 @contextmanager
-def alone_in(folder: Path) -> Iterator[None]:
+def alone_in(folder: Path, *, wait: bool = False) -> Iterator[None]:
     """Two exports at once would share their drafts, and so mix up their files."""
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / _LOCK).open("ab") as lock:
-        try:
-            portalocker.lock(lock, portalocker.LOCK_EX | portalocker.LOCK_NB)
-        except portalocker.AlreadyLocked:
-            raise NarravidError(f"another export is writing to {folder}: let it finish") from None
-        except portalocker.LockException:
-            log.debug("%s is on a file system without locks", folder)
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # Windows keeps a file that is open.
-                (folder / _LOCK).unlink()
+    while True:
+        with (folder / _LOCK).open("ab") as file:
+            with suppress(OSError):  # a mounted bucket has no locks
+                if not lock(file, wait=wait):
+                    raise NarravidError(f"another export is writing to {folder}: let it finish")
+                if not os.fstat(file.fileno()).st_nlink:
+                    continue  # its last holder has deleted it
+            try:
+                yield
+            finally:
+                with suppress(OSError):  # Windows keeps a file that is open.
+                    (folder / _LOCK).unlink()
+            return
 
 
 def exported_files(folder: Path) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from narravid.files import writing
-from narravid.formats.outputs import OutputFolder
+from narravid.formats.outputs import OutputFolder, alone_in
 from narravid.plain_text import one_line
 
 TimedText = tuple[float, float, str]
@@ -21,7 +21,7 @@ def webvtt(cues: Iterable[TimedText]) -> bytes:
 
 def write_chapters(path: Path, chapters: Iterable[TimedText]) -> None:
     """As an export, so that no build takes the file for the subtitles of a video beside it."""
-    with writing(path):
+    with writing(path), alone_in(path.parent, wait=True):
         folder = OutputFolder(path.parent)
         folder.plan([path.name])
         with folder.write(path.name) as file:

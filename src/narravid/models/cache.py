@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import platformdirs
-import portalocker
 
 from narravid.digests import digest
 from narravid.errors import ModelError
+from narravid.locking import lock
 
 
 def cache_root() -> Path:
@@ -26,8 +26,8 @@ def cached_folder(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     draft = folder.with_name(f"{key}.{socket.gethostname()}.draft")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with (folder.parent / ".lock").open("a") as lock:
-            portalocker.lock(lock, portalocker.LockFlags.EXCLUSIVE)
+        with (folder.parent / ".lock").open("a") as file:
+            lock(file, wait=True)
             if not folder.is_dir():
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.mkdir()

@@ -38,7 +38,7 @@ class Checkpoint:
 
     def folder(self) -> Path:
         """The model's files, which are downloaded if this is their first use."""
-        if _is_file(self.name):
+        if is_file(self.name):
             raise ModelError(f"{self.name} is a video network, which can only be the encoder")
         if is_folder(self.name):
             return Path(self.name)
@@ -71,7 +71,7 @@ def is_folder(name: str) -> bool:
     return Path(name).is_absolute()
 
 
-def _is_file(name: str) -> bool:
+def is_file(name: str) -> bool:
     return is_folder(name) and os.path.isfile(name)
 
 
@@ -139,7 +139,7 @@ def stream_for(name: str, streams: Sequence[Stream]) -> Stream:
     if known := stream_made_by(name, streams):
         return replace(known, encoder=name)
     revision = find_checkpoint(name).revision
-    if _is_file(name):
+    if is_file(name):
         network = identify(Path(name))
         return Stream(name, revision, recipe_for(network).rows_per_second, network)
     return Stream(name, revision)

@@ -71,6 +71,7 @@ class Whisper:
         self.languages: list[str] = codes if self._is_multilingual else ["en"]
         self._no_bans, self._first_bans, self._bans = bans = np.zeros((3, facts["tokens"]), "f4")
         bans[1:, get_suppressed_tokens(english, [-1])] = _BAN
+        bans[1:, english.eot + 1 :] = _BAN  # such as timestamps, which would be taken for words
         self._first_bans[[*english.encode(" "), english.eot]] = _BAN
 
     def encode(self, windows: Sequence[Samples]) -> Encoded:

@@ -14,10 +14,13 @@ def split_words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def lower_words(text: str) -> list[str]:
+    return split_words(text.lower().replace("’", "'"))
+
+
 def content_words(text: str) -> list[str]:
     """A text as HowTo100M's captions have it: in lower case, and without stop words."""
-    words = split_words(text.lower().replace("’", "'"))
-    return [word for word in words if word not in STOP_WORDS]
+    return [word for word in lower_words(text) if word not in STOP_WORDS]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 from narravid.configuration import checked, given_values, to_remember
 from narravid.corpus import CorpusWriter, is_corpus
+from narravid.corpus.manifest import read_manifest
 from narravid.download_settings import SiteOptions
 from narravid.errors import ModelError, UsageError
 from narravid.files import PathLike
@@ -63,7 +64,7 @@ def build(
     """
     values = given_values([*REMEMBERED, RunOptions, SiteOptions], PRESETS, preset, config, settings)
     options, site = checked(RunOptions, values), checked(SiteOptions, values)
-    given = _given_settings(values)
+    given = _given_settings(values, corpus)
     check_site_options(site)
     named = sort_sources(sources, exclude=lambda folder: is_corpus(folder) or is_export(folder))
     listed = list(named.listed_videos())
@@ -129,7 +130,7 @@ def _announce_changes(remembered: dict[str, Any], given: dict[str, Any], videos:
             )
 
 
-def _given_settings(values: dict[str, Any]) -> dict[str, Any]:
+def _given_settings(values: dict[str, Any], corpus: PathLike) -> dict[str, Any]:
     """Check what the user asked for before the corpus is touched, and spell it in one way."""
     settings = checked(Settings, values)
     given = {name: value for name, value in to_remember(values).items() if name in values}
@@ -137,7 +138,10 @@ def _given_settings(values: dict[str, Any]) -> dict[str, Any]:
         given["language"] = normalise_language(settings.language)
         if given["language"] is None:
             raise UsageError(f"unknown language {settings.language!r}: give a code such as en")
-    for name in given.keys() & MODEL_SETTINGS:
+    remembered = read_manifest(Path(corpus)).settings if is_corpus(Path(corpus)) else {}
+    # A server's name for its model is its own, even if it looks like a path.
+    served = {"question_model"} if (remembered | given).get("generator") == "server" else set()
+    for name in (given.keys() & MODEL_SETTINGS) - served:
         given[name] = canonical_name(given[name])
         if is_folder(given[name]):
             find_checkpoint(given[name])

@@ -9,15 +9,12 @@ from narravid.columnar import Columns
 from narravid.ledger import SPEECH, SUBTITLES
 from narravid.models.hardware import Hardware
 from narravid.models.punctuator import punctuator
-from narravid.models.words import split_words
+from narravid.models.words import lower_words
 from narravid.narration.punctuation import punctuate
 from narravid.narration.sentences import split_sentences
 from narravid.narration.words import inside, timed_words
-from narravid.records import Clip, Cue, Transcript
+from narravid.records import Clip, Cue, Transcript, is_narration
 from narravid.runner.stage import Job
-
-# The origins of transcripts whose cues are whole sentences already.
-_READY_CUT = ("captions", "segments")
 
 
 def line_clips(job: Job) -> Sequence[Clip]:
@@ -31,7 +28,7 @@ def line_clips(job: Job) -> Sequence[Clip]:
 def bare_lines(job: Job) -> Iterator[Clip]:
     """Lines as automatic subtitles have them, with neither capitals nor punctuation."""
     for clip in line_clips(job):
-        if words := split_words(clip.text.lower().replace("’", "'")):
+        if words := lower_words(clip.text):
             yield replace(clip, text=" ".join(words))
 
 
@@ -41,7 +38,7 @@ def sentence_clips(
     """`model` is a punctuator's name, or None for our own, which knows English only."""
     duration = job.shape.duration or math.inf
     for transcript in _transcripts(job):
-        if transcript.origin in _READY_CUT:
+        if not is_narration(transcript.origin):
             yield from line_clips(job)
             return
         words = timed_words(transcript.cues, duration)
@@ -54,7 +51,7 @@ def sentence_clips(
 
 
 def needs_cutting(job: Job) -> bool:
-    return any(transcript.origin not in _READY_CUT for transcript in _transcripts(job))
+    return any(is_narration(transcript.origin) for transcript in _transcripts(job))
 
 
 def _lines(transcript: Transcript, duration: float) -> Sequence[Cue]:

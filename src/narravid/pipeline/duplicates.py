@@ -17,17 +17,17 @@ from narravid.files import PathLike
 from narravid.ledger import Entry, copies_of, features_of
 from narravid.meter import Meter
 from narravid.models.backbones.recipes import is_backbone
-from narravid.query.copies import find_copies
+from narravid.pipeline.copies import find_copies
 from narravid.records import Copy, Source, Stream
 from narravid.runner.stage import result_of
+from narravid.sources.names import bracketed_id
 
 log = logging.getLogger(__name__)
 
 
 _VIDEOS_PER_COMMIT = 2_000
 # A bare id must have a capital after its first letter, or "lesson_1024" would pass for one.
-_ID = r"([\w-]{11})"
-_YOUTUBE_ID = re.compile(rf"\[{_ID}\]$|^(?=.+[A-Z])(?=.*[a-z]){_ID}$", re.ASCII)
+_BARE_ID = re.compile(r"(?=.+[A-Z])(?=.*[a-z])[\w-]{11}", re.ASCII)
 
 
 def duplicates(
@@ -140,9 +140,8 @@ def _same_ids(own: dict[str, Source], theirs: dict[str, Source]) -> Iterator[tup
 
 def _site_id(source: Source) -> str | None:
     """A video's id on YouTube: as stated, or from a file name such as `Title [id]` or `id`."""
-    if source.site_id or not (named := _YOUTUBE_ID.search(source.id)):
-        return source.site_id
-    return named[1] or named[2]
+    bare = source.id if _BARE_ID.fullmatch(source.id) else None
+    return source.site_id or bracketed_id(source.id) or bare
 
 
 def _shared_streams(own: Corpus, other: Corpus) -> list[Stream]:

@@ -10,9 +10,10 @@ from narravid.pipeline.imported_clips import without_whole_videos
 from narravid.pipeline.registry import Registry
 from narravid.records import Source
 from narravid.sources import FoundVideo
+from narravid.sources.names import bracketed_id
 
-# ActivityNet's `v_<id>`, yt-dlp's `Title [<id>]`, and MSR-VTT's or MSVD's `video12` or `vid12`.
-_DECORATED = re.compile(r"v_([\w-]{11})|.* \[([\w-]{11})\]|vid(?:eo)?(\d+)")
+# ActivityNet's `v_<id>`, and MSR-VTT's or MSVD's `video12` or `vid12`.
+_DECORATED = re.compile(r"v_([\w-]{11})|vid(?:eo)?(\d+)")
 
 
 class KnownNames:
@@ -66,7 +67,7 @@ def _aliases(source: Source) -> Iterator[str]:
 
 def _bare(name: str) -> str:
     match = _DECORATED.fullmatch(name)
-    return match[match.lastindex or 0] if match else name
+    return match[match.lastindex or 0] if match else bracketed_id(name) or name
 
 
 def _clip_name(source: Source) -> str | None:

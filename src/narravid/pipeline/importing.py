@@ -53,7 +53,8 @@ def import_(
     with CorpusWriter.open(corpus, create=True) as writer:
         with writer.all_or_nothing():
             settings = _adopt(writer, format)
-            intake = Intake(writer, settings, path, may_train_on_tests=format == "msrvtt")
+            has_rival_splits = format in IMPORTERS and IMPORTERS[format].has_rival_splits
+            intake = Intake(writer, settings, path, may_train_on_tests=has_rival_splits)
             intake.store(chain([first], portions), shows_progress=progress)
         count_from_clips(writer)
         if videos:

@@ -53,8 +53,6 @@ def in_portions(videos: Iterable[ImportedVideo]) -> Iterator[list[ImportedVideo]
 
 
 class Intake:
-    """`may_train_on_tests` is for MSR-VTT, whose lists divide the same videos in several ways."""
-
     def __init__(
         self, writer: CorpusWriter, settings: Settings, path: Path, *, may_train_on_tests: bool
     ) -> None:

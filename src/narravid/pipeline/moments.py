@@ -17,7 +17,7 @@ _SHORTEST_GAP_SECONDS = 1.0
 
 
 def index_moments(job: Job, *, stream: Stream) -> Iterator[Moment]:
-    if (rows := job.lazy_rows(stream)) is None:
+    if (rows := job.rows(stream)) is None:
         return
     spoken = [(clip.start, clip.end, clip.text) for clip in job.inputs[CLIPS]]
     silent = [

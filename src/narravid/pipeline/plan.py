@@ -17,7 +17,7 @@ from narravid.ledger import (
     visibility_of,
 )
 from narravid.models.checkpoints import identity
-from narravid.models.hardware import Hardware
+from narravid.models.hardware import Hardware, choose_hardware
 from narravid.pipeline.clips import bare_lines, line_clips, needs_cutting, sentence_clips
 from narravid.pipeline.features import encode_frames
 from narravid.pipeline.moments import index_moments
@@ -62,7 +62,7 @@ def plan(
 
 def plan_after_import(settings: Settings, stream: Stream | None) -> list[Stage]:
     """The stages that make imported records searchable."""
-    stages = [*_opening(settings), _clips(settings, Hardware())]
+    stages = [*_opening(settings), _clips(settings, choose_hardware("cpu", settings.precision))]
     return [*stages, _moments(stream)] if stream else stages
 
 

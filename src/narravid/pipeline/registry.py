@@ -1,7 +1,6 @@
 """Keeping the corpus's list of videos true to the files that were found."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
@@ -19,6 +18,7 @@ from narravid.records import Source
 from narravid.sources import FoundVideo, VideoInfo, read_info
 from narravid.sources.addresses import stem_of, without_credentials
 from narravid.sources.ids import Ids, safe_id
+from narravid.sources.names import bracketed_id
 from narravid.sources.sites import address_of
 
 log = logging.getLogger(__name__)
@@ -161,8 +161,7 @@ def _with_facts(old: Source | None, stated: Source) -> Source:
 def _awaited(video: FoundVideo, awaiting: dict[str, Source]) -> Source | None:
     """Take the video that this file is named for: `id.mp4`, or yt-dlp's `Title [id].mp4`."""
     stem = video.path.stem
-    bracketed = re.search(r" \[([\w-]{11})\]$", stem)
-    return awaiting.pop(bracketed[1] if bracketed and stem not in awaiting else stem, None)
+    return awaiting.pop(stem if stem in awaiting else bracketed_id(stem) or stem, None)
 
 
 def _subtitle_inputs(source: Source) -> object:

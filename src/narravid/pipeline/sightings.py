@@ -40,7 +40,7 @@ def sight_answers(job: Job, *, stream: Stream, hardware: Hardware) -> Iterator[S
 
 
 def _footage(job: Job, stream: Stream, hardware: Hardware) -> Footage | None:
-    if (rows := job.lazy_rows(stream)) is None:
+    if (rows := job.rows(stream)) is None:
         return None
     checkpoint = Checkpoint(stream.encoder, stream.revision)
     encode = text_encoder(checkpoint, hardware).encode

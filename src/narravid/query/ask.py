@@ -15,8 +15,8 @@ from narravid.query.answering.looking import seen_answers
 from narravid.query.answering.narration import said_answers
 from narravid.query.answering.vocabulary import firsts, normal
 from narravid.query.naming import find_video
-from narravid.query.wording import checked_text
-from narravid.records import Clip, Video
+from narravid.query.wording import check_k, checked_text
+from narravid.records import Clip, Video, is_narration
 from narravid.settings import Settings
 from narravid.spans import Span
 
@@ -52,8 +52,7 @@ def ask(
     `train vqa`, or the authors' checkpoint. Given `answers`, no others are considered.
     """
     question = checked_text(question, "the question")
-    if not 1 <= k <= MAX_HITS:
-        raise UsageError(f"k must be from 1 to {MAX_HITS:,}, not {k}")
+    check_k(k)
     offered = None if answers is None else _checked_answers(answers)
     with Corpus.open(corpus) as opened:
         found = find_video(opened, video)
@@ -84,8 +83,7 @@ def ask(
 
 
 def _narration(corpus: Corpus, video: Video, span: Span) -> list[Clip]:
-    # A benchmark's captions describe a video, and are not said in it.
-    if video.language != "en" or video.words_from in ("captions", "segments"):
+    if video.language != "en" or not is_narration(video.words_from):
         return []
     return [c for c in corpus.clips([video.id]) if c.start < span[1] and span[0] < c.end]
 

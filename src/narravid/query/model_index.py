@@ -12,13 +12,14 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import portalocker
 
 from narravid.corpus import Corpus, CorpusWriter, is_corpus
 from narravid.corpus.entries import ledger_of
 from narravid.corpus.following import Follower
 from narravid.digests import digest
+from narravid.files import writing
 from narravid.ledger import Entry, features_of, moments_of
+from narravid.locking import lock
 from narravid.meter import Meter
 from narravid.models.cache import cached_folder
 from narravid.query.features import whole_videos
@@ -39,8 +40,8 @@ def index_of(corpus: Corpus, space: Space, *, shows_progress: bool) -> Iterator[
         yield corpus
         return
     home = cached_folder("indexes", digest(str(corpus.folder), space.key), lambda _: None)
-    with (home / "lock").open("a") as lock:
-        portalocker.lock(lock, portalocker.LockFlags.EXCLUSIVE)
+    with writing(home), (home / "lock").open("a") as file:
+        lock(file, wait=True)
         if not _is_current(home / "index", corpus):
             with CorpusWriter.open(home / "index", create=True) as index:
                 _update(index, corpus, space, shows_progress)

@@ -11,12 +11,11 @@ from narravid.corpus import Corpus
 from narravid.corpus.lookups import Place, matching_clips, nearest_moments, rows_at, source_facts
 from narravid.errors import UsageError
 from narravid.files import PathLike
-from narravid.limits import MAX_HITS
 from narravid.query.hits import Hit
 from narravid.query.model_index import index_of
 from narravid.query.spaces import Space, can_see, open_space
 from narravid.query.speech import speech_bonus
-from narravid.query.wording import checked_text
+from narravid.query.wording import check_k, checked_text
 from narravid.settings import SearchBy
 from narravid.vectors import Vectors, unit
 
@@ -96,6 +95,5 @@ def best_hits(corpus: Corpus, scores: dict[Place, float], k: int) -> list[Hit]:
 
 
 def _shortlist(k: int) -> int:
-    if not 1 <= k <= MAX_HITS:
-        raise UsageError(f"k must be from 1 to {MAX_HITS:,}, not {k}")
+    check_k(k)
     return max(SHORTLIST, 2 * k)

@@ -17,6 +17,7 @@ from narravid.models.checkpoints import (
     Checkpoint,
     canonical_name,
     find_checkpoint,
+    is_file,
     is_folder,
     stream_made_by,
 )
@@ -114,11 +115,11 @@ def open_space(corpus: Corpus, model: PathLike | None, device: Device = "cpu") -
             f"the {latest.name} features have no model to encode a query: "
             "search by speech, or name a trained model"
         )
-    path, is_file = Path(name), is_folder(name) and os.path.isfile(name)
-    if is_file and network_in(path) == "s3d":
+    path = Path(name)
+    if is_file(name) and network_in(path) == "s3d":
         stream = stream_named(corpus, "s3d", find_checkpoint(name).revision)
         return _s3d_space(stream, path, content_digest([path]))
-    if is_file or (is_folder(name) and is_trained_model(path)):
+    if is_file(name) or (is_folder(name) and is_trained_model(path)):
         from narravid.query.trained_space import open_trained_space
 
         return open_trained_space(corpus, path, device)

@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -80,6 +80,7 @@ class Runner:
         useful = _useful_workers(lengths)
         pool.begin(min(stage.max_workers or useful, useful), runs_model=bool(stage.hardware))
         jobs = self._jobs(stage, lengths)
+        sent = replace(stage, runs_model=None)  # or each worker would import its module
         running: Underway[Job, Outcome] = Underway()
         last_commit, uncommitted = time.monotonic(), 0.0
         progress = Progress(
@@ -90,7 +91,7 @@ class Runner:
                 for job in islice(jobs, max(0, 2 * pool.size - len(running))):
                     id = job.source.id
                     future = pool.submit(
-                        partial(perform, stage, job, settles_hardware=self.on_cluster),
+                        partial(perform, sent, job, settles_hardware=self.on_cluster),
                         self.deadline_seconds * (1 + lengths[id] / _VIDEO_SECONDS_PER_DEADLINE),
                         partial(progress.receive, id),
                         job.files,

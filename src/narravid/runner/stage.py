@@ -12,7 +12,7 @@ from narravid.columnar import Columns, names
 from narravid.errors import Cause, InputError, Problem
 from narravid.ledger import MEDIA, features_of
 from narravid.models.hardware import Hardware, choose_hardware
-from narravid.records import Halves, Media, Shape, Source, Stream
+from narravid.records import Media, Shape, Source, Stream
 from narravid.runner.spool import RecordFile, RowFile
 from narravid.vectors import Rows
 from narravid.workers import waiting
@@ -47,12 +47,8 @@ class Job:
         media: Media = self.inputs[MEDIA][0]
         return media.shape
 
-    def rows(self, stream: Stream) -> Halves | None:
-        rows = self.lazy_rows(stream)
-        return None if rows is None else rows[:]
-
-    def lazy_rows(self, stream: Stream) -> Rows | None:
-        """The same rows, for a stage that needs only a few at a time."""
+    def rows(self, stream: Stream) -> Rows | None:
+        """The feature rows. A long video's are read only as they are sliced."""
         if file := self.row_files.get(features_of(stream)):
             return file
         blocks = self.inputs[features_of(stream)]

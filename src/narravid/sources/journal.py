@@ -7,10 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
 
-import portalocker
-
 from narravid.errors import NarravidError
 from narravid.files import replacing, writing
+from narravid.locking import lock
 
 
 class Journal:
@@ -32,10 +31,8 @@ class Journal:
         with writing(output):
             path.parent.mkdir(parents=True, exist_ok=True)
         with writing(output), path.open("a+b") as file:
-            try:
-                portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
-            except portalocker.AlreadyLocked:
-                raise NarravidError(f"{output} is being written by another process") from None
+            if not lock(file):
+                raise NarravidError(f"{output} is being written by another process")
             yield cls(file)
 
     def get(self, key: str) -> Any:

@@ -32,6 +32,12 @@ def split_name(name: str) -> tuple[str, str]:
     return (stem, extension.lower()) if dot else (extension, "")
 
 
+def bracketed_id(stem: str) -> str | None:
+    """The YouTube id in yt-dlp's `Title [id]`."""
+    match = re.search(r"\[([\w-]{11})\]$", stem, re.ASCII)
+    return match[1] if match else None
+
+
 def is_system_name(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_NAMES
 

@@ -67,7 +67,7 @@ class Grid:
 
     def run(self, variant: Variant, seed: int) -> Run:
         log.info("%s, seed %d", variant.label, seed)
-        model = self.request.start
+        model, sizes = self.request.start, []
         for phase in variant.phases:
             settings: dict[str, Any] = self.request.settings | {**phase.settings, "seed": seed}
             # Variants that begin alike share their first models.
@@ -83,11 +83,16 @@ class Grid:
                 **settings,
             )
             model = trained.model
-        return Run(trained.model, trained.videos, trained.steps, self._measured(trained.model))
+            sizes.append(trained.videos)
+        # A series varies what its models learn from first.
+        videos = sizes[0] if variant.series else sizes[-1]
+        return Run(trained.model, videos, trained.steps, self._measured(trained.model))
 
     def _measured(self, model: Path) -> dict[str, Outcomes]:
         with Corpus.open(self.request.benchmark) as corpus:
-            path = model / f"outcomes-{digest(corpus.state, self.split, model_digest(model))}.npz"
+            annotated = list(map(repr, corpus.annotated_questions()))
+            key = digest(corpus.state, annotated, self.split, model_digest(model))
+            path = model / f"outcomes-{key}.npz"
             if not path.exists():
                 arrays: dict[str, Any] = {}
                 for name, own in self.study.measure(corpus, model, self.split).items():

@@ -41,7 +41,7 @@ def findings(results: Sequence[tuple[Variant, Sequence[Run]]]) -> list[Finding]:
     if any(own != items[0] for own in items):
         raise CorpusError(
             "the variants cannot be compared, as some were trained on test videos or lack their "
-            "features: mark the overlap with `duplicates --against`"
+            "features: mark the overlap with `duplicates --against`, and name a new output"
         )
     rows = []
     for measure in results[0][1][0].outcomes:

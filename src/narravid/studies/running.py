@@ -66,7 +66,7 @@ def study(
     values = given_values([kind.settings, TrainingOptions], kind.presets, preset, config, settings)
     typed = asdict(checked(kind.settings, values)) | asdict(checked(TrainingOptions, values))
     values = {name: typed[name] for name in values}
-    start = Path(from_) if from_ is not None else None
+    start = Path(from_).expanduser() if from_ is not None else None
     request = Request(
         Path(corpus), Path(output), values, paths, start, progress, Path(on or corpus)
     )

@@ -35,7 +35,7 @@ from narravid.query.features import (
     whole_videos,
 )
 from narravid.query.trained_space import TrainedSpace
-from narravid.records import Stream
+from narravid.records import Stream, is_narration
 from narravid.training.course import Course, Visit
 from narravid.training.pair_batches import (
     Facts,
@@ -45,7 +45,7 @@ from narravid.training.pair_batches import (
     draw_pairs,
     pairing_weights,
 )
-from narravid.training.pairs import is_narration, pairs_of
+from narravid.training.pairs import pairs_of
 from narravid.training.settings import EmbeddingSettings
 from narravid.training.team import Team
 from narravid.training.videos import select_videos

@@ -12,9 +12,10 @@ import torch
 
 from narravid.configuration import checked, given_values, refuse_unknown
 from narravid.corpus import Corpus
+from narravid.corpus.entries import stage_results
 from narravid.digests import digest
 from narravid.errors import ModelError
-from narravid.evaluation.seen import note_seen, stage_results
+from narravid.evaluation.seen import note_seen
 from narravid.files import PathLike
 from narravid.models.batches import is_out_of_memory
 from narravid.models.hardware import choose_hardware
@@ -88,7 +89,7 @@ def train(
         [recipe.settings, TrainingOptions], recipe.presets, preset, config, settings
     )
     chosen, options = checked(recipe.settings, values), checked(TrainingOptions, values)
-    start = Path(from_) if from_ is not None else None
+    start = Path(from_).expanduser() if from_ is not None else None
     with (
         teamwork(choose_hardware(options.device).device) as team,
         Corpus.open(corpus) as opened,
@@ -153,6 +154,6 @@ def _fit(
 
 def _data_digest(corpus: Corpus, course: Course[Any]) -> str:
     """Of all videos, since the held-out ones decide which weights are kept."""
-    results = stage_results(corpus, course.tables)
+    results = stage_results(corpus.tables, course.tables)
     settings = asdict(corpus.filters), repr(course.card.features), repr(course.card.design)
     return digest(course.video_ids, results, *settings, *map(repr, course.other_data))

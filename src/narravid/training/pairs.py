@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from narravid.corpus import Corpus
-from narravid.records import Clip
+from narravid.records import Clip, is_narration
 from narravid.training.lines import Line, grown, nearby, widened
 from narravid.training.settings import EmbeddingSettings
 
@@ -17,11 +17,6 @@ class Pair(NamedTuple):
     start: float
     end: float
     texts: tuple[str, ...]
-
-
-def is_narration(origin: str | None) -> bool:
-    """People wrote a benchmark's sentences, so no check overrules those."""
-    return origin not in ("captions", "segments")
 
 
 def pairs_of(
@@ -38,6 +33,7 @@ def pairs_of(
 
 
 def _pairs(clips: list[Clip], settings: EmbeddingSettings, origin: str | None) -> list[Pair]:
+    # People wrote a benchmark's sentences, so no check overrules those.
     is_spoken = is_narration(origin)
     # Each caption describes the whole video, and has no neighbours to grow by.
     seconds, words = (
@@ -55,8 +51,7 @@ def _pairs(clips: list[Clip], settings: EmbeddingSettings, origin: str | None) -
         else:
             line = grown(lines, number, min_seconds=seconds, min_words=words)
             texts = (line.text,)
-        is_moved = is_spoken and settings.spans == "shown" and clip.shown_start is not None
-        shift = (clip.shown_start or 0) - clip.start if is_moved else 0
+        shift = clip.shown_span[0] - clip.start if is_spoken and settings.spans == "shown" else 0
         pairs.append(Pair(max(0.0, line.start + shift), line.end + shift, texts))
     # Neighbours often grow into the same run.
     return list(dict.fromkeys(pairs))

@@ -2,16 +2,16 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import portalocker
 import torch
 
 from narravid.errors import NarravidError
 from narravid.files import LITTER, replacing, writing
+from narravid.locking import lock
 from narravid.models.saved import is_trained_model
 from narravid.models.weights import load_tensors
 
@@ -33,10 +33,8 @@ class RunFolder:
             if names and _RECIPE not in names:
                 raise NarravidError(f"{path} holds other files: name a new folder for the model")
             with (path / _RECIPE).open("a+", encoding="utf-8") as file:
-                try:
-                    portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
-                except portalocker.LockException:
-                    raise NarravidError(f"another run is training into {path}") from None
+                if not lock(file):
+                    raise NarravidError(f"another run is training into {path}")
                 file.seek(0)
                 wanted = json.dumps(recipe, indent=2)
                 if (held := file.read()) != wanted:
@@ -66,6 +64,9 @@ class RunFolder:
 
 
 def _difference(held: str, wanted: str) -> str:
-    lines = [line.strip(" ,") for line in held.splitlines() if line not in wanted.splitlines()]
-    name = lines[0].partition(":")[0].strip('"') if lines else "settings"
-    return "other data" if name == "data" else f"another {name}"
+    with suppress(ValueError):  # the file is the user's to delete or damage
+        before, now = json.loads(held), json.loads(wanted)
+        for name in now:
+            if name not in before or before[name] != now[name]:
+                return "other data" if name == "data" else f"another {name}"
+    return "other settings"

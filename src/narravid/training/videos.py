@@ -10,6 +10,7 @@ from narravid.corpus.tables import if_few
 from narravid.digests import digest
 from narravid.errors import CorpusError
 from narravid.evaluation.splits import in_split
+from narravid.filtering import one_of_each
 from narravid.query.features import videos_with_rows
 from narravid.records import Stream, Video
 from narravid.training.settings import Training
@@ -54,13 +55,8 @@ def select_videos(
 
 
 def _usable(videos: Iterable[Video]) -> list[Video]:
-    kept = (video for video in videos if not video.excluded)
-    originals = {v.duplicate_of or v.id: v for v in sorted(kept, key=_copies_first)}
-    return sorted(originals.values(), key=lambda video: digest("held out", video.id))
-
-
-def _copies_first(video: Video) -> bool:
-    return video.duplicate_of is None
+    kept = one_of_each([video for video in videos if not video.excluded])
+    return sorted(kept, key=lambda video: digest("held out", video.id))
 
 
 def _drawn(videos: list[Video], share: float, seed: int) -> list[Video]:

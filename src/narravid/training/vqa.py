@@ -105,7 +105,7 @@ class FineTuning(VqaCourse):
         self, corpus: Corpus, settings: VqaSettings, start: Path | None, holders: Collection[str]
     ) -> None:
         super().__init__(corpus, settings, start, holders)
-        self.other_data = [a.as_triplet() for a in corpus.annotations() if a.stage == "finished"]
+        self.other_data = corpus.annotated_questions()
 
     @classmethod
     def holders(cls, corpus: Corpus) -> Collection[str]:
@@ -129,7 +129,7 @@ class FineTuning(VqaCourse):
 
     def confer(self, share: Share, team: Team, random: np.random.Generator) -> Share:
         questions = list(chain(*team.exchange(share.questions)))
-        choices = [candidates(question, ()) for question in questions]
+        choices = [candidates(question) for question in questions]
         columns = benchmark_columns(list(map(credits, questions)), choices, self._vocabulary)
         return _answering(share, columns, team, random)
 

@@ -12,7 +12,7 @@ from narravid.cli.app import Config, CorpusFolder, Json, Model, Preset, app
 from narravid.cli.flags import with_flags
 from narravid.errors import UsageError
 from narravid.studies.catalogue import STUDIES
-from narravid.training.settings import EmbeddingSettings, TrainingOptions
+from narravid.training.settings import EMBEDDING_PRESETS, EmbeddingSettings, TrainingOptions
 
 train = app.command(App("train", help="Train a model on a corpus.", sort_key=30))
 evaluate = app.command(App("eval", help="Score a model on a benchmark.", sort_key=31))
@@ -31,7 +31,7 @@ def train_embedding(
     output: Output,
     from_: Start = None,
     config: Config = None,
-    preset: Annotated[Preset, Parameter(help="default, paper or paper-fine-tuning.")] = None,
+    preset: Annotated[Preset, Parameter(help=f"One of {', '.join(EMBEDDING_PRESETS)}.")] = None,
     json: Json = False,
     **settings: Any,
 ) -> None:
@@ -80,7 +80,7 @@ def study(
     source: Annotated[list[Path] | None, Parameter(help="A corpus to pre-train on.")] = None,
     from_: Start = None,
     config: Annotated[Config, Parameter(help="A TOML file of train's settings.")] = None,
-    preset: Preset = None,
+    preset: Annotated[Preset, Parameter(help="One of train's presets.")] = None,
     set: Annotated[list[str] | None, Parameter(help="A setting of train, as NAME=VALUE.")] = None,
     json: Json = False,
 ) -> None:

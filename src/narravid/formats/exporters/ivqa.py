@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from narravid.corpus.annotations import ANSWERS_PER_QUESTION
 from narravid.delimited import read_rows
 from narravid.errors import CorpusError
 from narravid.filtering import SPLITS
@@ -15,7 +16,7 @@ from narravid.records import Triplet
 
 log = logging.getLogger(__name__)
 
-_ANSWERS = [f"answer{number}" for number in range(1, 6)]
+_ANSWERS = [f"answer{number + 1}" for number in range(ANSWERS_PER_QUESTION)]
 _HEADER = ("video_id", "start", "end", "question", *_ANSWERS, "type")
 _FILES = re.compile(rf"({'|'.join(SPLITS)})\.csv")
 

@@ -18,6 +18,7 @@ from narravid.filtering import SPLITS
 from narravid.formats.exporters.job import Export
 from narravid.formats.exporters.per_video import npy_bytes
 from narravid.formats.exporters.sheets import write_sheet
+from narravid.formats.importers.imported import RESNET, RESNEXT
 from narravid.models.words import content_words
 from narravid.records import Clip, Stream, Triplet, Video
 
@@ -30,7 +31,7 @@ _NOT_READ_AS_TEXT = re.compile(
 # The oldest protocol of Python 3. It has no frames, so pickles can be joined.
 _PROTOCOL = 3
 # The trainers assume these rates, since a feature file states none.
-_ROWS_PER_SECOND = {"features": 1.0, "features_3d": 1.5}
+_ROWS_PER_SECOND = {"features": RESNET.rows_per_second, "features_3d": RESNEXT.rows_per_second}
 
 _Columns = dict[str, list[Any]]
 

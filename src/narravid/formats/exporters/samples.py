@@ -103,9 +103,7 @@ def read_reels(job: Export, videos: list[Video], encoding: Encoding) -> Iterator
 
 
 def _span(clip: Clip, media: Media, job: Export) -> Span:
-    start, end = clip.start, clip.end
-    if job.cutting.spans == "shown" and clip.shown_start is not None and clip.shown_end is not None:
-        start, end = clip.shown_start, clip.shown_end
+    start, end = clip.shown_span if job.cutting.spans == "shown" else (clip.start, clip.end)
     return start, min(end, media.shape.duration)
 
 

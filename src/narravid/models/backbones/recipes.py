@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count, islice
 from string import digits
 
 import numpy as np
 from numpy.typing import NDArray
 
+from narravid.batching import batched
 from narravid.models.geometry import Frame, centre_crop
 
 
@@ -32,10 +32,9 @@ class Recipe:
     def chunks(self, frames: Iterable[Frame]) -> Iterator[NDArray[np.uint8]]:
         """The frames of each row, (frames, height, width, 3). Every video has at least one."""
         rest = (centre_crop(frame, self.short_side) if self.crops else frame for frame in frames)
-        for row in count():
-            chunk = list(islice(rest, self.frames_per_row))
+        for row, chunk in enumerate(batched(rest, self.frames_per_row)):
             missing = self.frames_per_row - len(chunk)
-            if not chunk or (missing and row and self.drops_remainder):
+            if missing and row and self.drops_remainder:
                 return
             # S3D's extractor gives no row for under a second of video. Here its last frame is held.
             filler = chunk[-1] if self.drops_remainder else np.zeros_like(chunk[-1])

@@ -40,9 +40,10 @@ class SpeechDecoder(Part):
         model = load_weights(transformers.WhisperForConditionalGeneration, folder)
         self.decoder, self.projection, config = model.model.decoder, model.proj_out, model.config
         upper_layers = range(config.decoder_layers // 2, config.decoder_layers)
-        self.timing_heads = getattr(model.generation_config, "alignment_heads", None) or list(
-            product(upper_layers, range(config.decoder_attention_heads))
-        )
+        self.timing_heads = getattr(model.generation_config, "alignment_heads", None)
+        # Some distilled models still have their teacher's list.
+        if not self.timing_heads or max(self.timing_heads)[0] >= config.decoder_layers:
+            self.timing_heads = list(product(upper_layers, range(config.decoder_attention_heads)))
 
     def example(self) -> tuple[Tensor, ...]:
         attention, layers = self.decoder.layers[0].self_attn, len(self.decoder.layers)

@@ -13,7 +13,8 @@ import numpy as np
 from narravid.models.runtime import Step, on_host
 from narravid.vectors import Vectors
 
-MAX_TOKENS = 224
+# The decoder's 448 places, less the prompt. Hindi or Bengali takes a token or two for each letter.
+MAX_TOKENS = 444
 
 # What `networks.SpeechEncoder` makes of a batch of windows, wherever that runs.
 Encoded = Sequence[Any]

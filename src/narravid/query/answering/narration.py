@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 
 from narravid.models.hardware import choose_hardware
 from narravid.models.reader import SpanBeliefs, reader
-from narravid.models.words import split_words
+from narravid.models.words import lower_words
 from narravid.query.answering.answerer import Found
 from narravid.questions import english
 from narravid.records import Clip
@@ -102,7 +102,7 @@ def is_echo(answer: frozenset[str], question: str) -> bool:
 @lru_cache(maxsize=4096)
 def stems(text: str) -> frozenset[str]:
     """Of the words that carry meaning, so that "slices", "sliced" and "slicing" are one."""
-    words = split_words(text.lower().replace("’", "'"))
+    words = lower_words(text)
     # The word after "how" belongs to the question, as in "how long".
     told = (word.partition("'")[0] for before, word in pairwise(["", *words]) if before != "how")
     kept = (w for w in told if w not in english.FUNCTION_WORDS and w not in english.EMPTY_NOUNS)

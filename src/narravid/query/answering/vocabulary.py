@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from narravid.corpus import Corpus
 from narravid.corpus.annotations import plain_answer
+from narravid.formats.catalogue import IMPORTERS
 from narravid.query.answering.rows import spread
 from narravid.records import Triplet
 from narravid.settings import Passing
 
 MAX_ANSWERS = 4000
-# Their vocabularies have every answer that is given twice, and not a number of the commonest.
-_TWICE_SEEN = {"ivqa", "activitynet-qa"}
 _PICTURE_REJECTIONS = ("answer_not_visible", "not_looked_at_yet")
 
 
@@ -60,6 +59,6 @@ def vocabulary_of(questions: Iterable[Triplet], benchmarks: Iterable[str] = ()) 
     """The commonest first, and equals in the order in which they first appear."""
     counts = count_answers(questions).most_common()
     twice = [answer for answer, count in counts if count > 1]
-    if twice and _TWICE_SEEN.intersection(benchmarks):
+    if twice and any(IMPORTERS[n].keeps_repeated_answers for n in IMPORTERS if n in benchmarks):
         return twice
     return [answer for answer, _ in counts[:MAX_ANSWERS]]
