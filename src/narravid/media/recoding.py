@@ -4,11 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import av
 import numpy as np
 
+from narravid.batching import batched, one_ahead
 from narravid.media.cadence import Cadence
 from narravid.media.copied_sound import CopiedSound, Uncopyable, is_plain_aac
 from narravid.media.encoded_sound import EncodedSound
@@ -21,6 +23,7 @@ from narravid.media.writing import Sound, Tracks, Writer
 # Each open encoder holds dozens of frames. Spans that overlap more deeply take another reading.
 _MAX_OPEN_WRITERS = 8
 _FRAMES_BETWEEN_SIGNALS = 100
+_FRAMES_AHEAD = 4
 
 # The files to write, each with the numbers of its frames.
 Targets = Mapping[Path, range]
@@ -60,8 +63,11 @@ class Recoder:
         tracks = Tracks(self.cadence.rate, self.x264_options, self.threads, sound)
         time_of, waiting = self.cadence.time_of, deque(unwritten.items())
         writers: dict[Path, Writer] = {}
+        frames = self._frames(unwritten)
+        if self.threads > 1:  # or decoding and scaling would wait for the encoder
+            frames = chain.from_iterable(one_ahead(batched(frames, _FRAMES_AHEAD)))
         try:
-            for number, frame in self._frames(unwritten):
+            for number, frame in frames:
                 if sound:
                     sound.play(time_of(number), time_of(number + 1))
                 while waiting and waiting[0][1].start == number:

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding
 
-from narravid.batching import batched
+from narravid.batching import batched, one_ahead
 from narravid.errors import ModelError
 from narravid.models.hardware import Hardware
 from narravid.models.runtime import Network
 from narravid.workers import thread_count
-from narravid.workers.overlap import one_ahead
 
 log = logging.getLogger(__name__)
 

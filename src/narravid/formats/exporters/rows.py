@@ -8,10 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic_core import to_json
 
-from narravid.batching import batched
+from narravid.batching import batched, one_ahead
 from narravid.digests import digest
 from narravid.formats.exporters.job import Export
-from narravid.workers.overlap import one_ahead
 
 _TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
 _SPAN = {"id": _TEXT, "video_id": _TEXT, "start": _REAL, "end": _REAL}
