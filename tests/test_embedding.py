@@ -246,7 +246,7 @@ def test_subsets_are_nested_and_fair_to_categories(world):
 
 def test_a_large_corpus_is_chosen_from_in_the_same_way(world, monkeypatch):
     looked_up = training_videos(world / "corpus", split="all")
-    monkeypatch.setattr("narravid.training.videos._MAX_LOOKED_UP", 1)
+    monkeypatch.setattr("narravid.corpus.tables._MOST_VIDEOS_LOOKED_UP", 1)
     assert training_videos(world / "corpus", split="all") == looked_up
 
 

@@ -13,6 +13,7 @@ import torch
 from pytest import approx
 from requesting import fetch
 from safetensors.numpy import load_file
+from support import videos_of
 from teammate import first_gradients
 from test_embedding import import_rows, output_of
 
@@ -391,14 +392,14 @@ class TestStudies:
         assert sizes[5:] == sizes[:5]
 
     def test_scores_follow_new_annotations(self, narrated, small, tmp_path, monkeypatch):
-        benchmark = benchmark_in(tmp_path, "s3d", 8)
-
         def scored():
-            self.variants("vqa-filters", narrated, tmp_path / "study", small, on=benchmark)
-            return len(list(tmp_path.glob("study/models/*/outcomes-*")))
+            self.variants("vqa-filters", narrated, tmp_path, small)
+            return len(list(tmp_path.glob("models/*/outcomes-*")))
 
-        before, annotated = scored(), narravid.Triplet("vid31", 0, 1, "what is it?", "c")
-        monkeypatch.setattr(narravid.Corpus, "annotated_questions", lambda *_: [annotated])
+        before = scored()
+        tested = [id for id, video in videos_of(narrated).items() if video.split == "test"]
+        annotated = [narravid.Triplet(id, 0, 1, QUESTION, "c") for id in tested]
+        monkeypatch.setattr(narravid.Corpus, "annotated_questions", lambda *_: annotated)
         assert scored() == 2 * before
 
     def test_losses(self, narrated, small, tmp_path):

@@ -40,7 +40,7 @@ class SpeechDecoder(Part):
         model = load_weights(transformers.WhisperForConditionalGeneration, folder)
         self.decoder, self.projection, config = model.model.decoder, model.proj_out, model.config
         upper_layers = range(config.decoder_layers // 2, config.decoder_layers)
-        self.timing_heads = getattr(model.generation_config, "alignment_heads", None)
+        self.timing_heads = getattr(model.generation_config, "alignment_heads", None) or []
         # Some distilled models still have their teacher's list.
         if not self.timing_heads or max(self.timing_heads)[0] >= config.decoder_layers:
             self.timing_heads = list(product(upper_layers, range(config.decoder_attention_heads)))
