@@ -21,7 +21,7 @@ from narravid.models.checkpoints import (
     is_folder,
     stream_made_by,
 )
-from narravid.models.encoder import text_encoder
+from narravid.models.encoder import TextEncoder, text_encoder
 from narravid.models.hardware import choose_hardware
 from narravid.models.saved import content_digest, is_trained_model
 from narravid.query.features import stream_named
@@ -95,9 +95,13 @@ class S3DSpace(Space):
 _s3d_space = lru_cache(maxsize=1)(S3DSpace)
 
 
+def text_side(stream: Stream, device: Device) -> TextEncoder:
+    return text_encoder(Checkpoint(stream.encoder, stream.revision), choose_hardware(device))
+
+
 def encode_texts(stream: Stream, texts: Sequence[str], device: Device = "cpu") -> Vectors:
     """A lone query is not worth a place in the cache."""
-    encoder = text_encoder(Checkpoint(stream.encoder, stream.revision), choose_hardware(device))
+    encoder = text_side(stream, device)
     return encoder.encode(texts) if len(texts) == 1 else encoder.encode_once(texts)
 
 

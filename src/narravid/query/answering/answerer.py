@@ -11,7 +11,7 @@ from narravid.corpus import Corpus
 from narravid.errors import ModelError
 from narravid.files import PathLike
 from narravid.query.answering.words import EVERYDAY
-from narravid.query.spaces import encode_texts
+from narravid.query.spaces import encode_texts, text_side
 from narravid.records import Halves, Stream
 from narravid.settings import Device
 from narravid.vectors import Vectors
@@ -66,7 +66,8 @@ def open_answerer(corpus: Corpus, model: PathLike | None) -> Answerer:
 
 def answer_vectors(stream: Stream, answers: Sequence[str], device: Device = "cpu") -> Vectors:
     """In an image-text encoder's space, less what all short texts have in common there."""
-    return encode_texts(stream, answers, device) - _centre(stream, device)
+    # Even a lone one comes from the cache, since rounding differs with the size of a batch.
+    return text_side(stream, device).encode_once(answers) - _centre(stream, device)
 
 
 @cache
