@@ -99,7 +99,8 @@ def upkeep(data, corpus):
     added = narravid("build", DEMO_VIDEO, "-o", corpus)
     yield from added.figures("Add one video, with loading and running the models")
     yield "That less the same video in a new corpus, s", added.seconds - alone.seconds
-    yield from narravid("status", corpus).figures("status")
+    runs = sorted((narravid("status", corpus) for _ in range(3)), key=lambda run: run.seconds)
+    yield from runs[1].figures("status, the median of three")
     yield from narravid("remove", corpus, DEMO_VIDEO).figures("Remove it")
 
 

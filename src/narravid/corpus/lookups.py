@@ -21,7 +21,7 @@ from narravid.vectors import Vectors
 _MOST_ROWS_LOADED = 4_000_000
 # A text is far from every picture, so its neighbours lie in many partitions: more in a large index.
 # They also differ by less than the index's estimates err, so their own vectors put them in order.
-_THOROUGH = {"minimum_nprobes": 64, "search_effort": 0.55, "refine_factor": 1}
+_THOROUGH = {"minimum_nprobes": 64, "search_effort": 0.45, "refine_factor": 1}
 _QUICK = {"nprobes": 4, "approx_mode": "fast"}
 
 # A block's first feature row, and its row id in the table.
