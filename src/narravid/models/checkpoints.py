@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -199,4 +200,6 @@ def _relay() -> Any:
                 line = self.format_meter(**self.format_dict | {"ncols": 0, "prefix": "Downloading"})
                 send(Waiting(line))
 
+    # Its own lock holds a semaphore, which Python 3.14 reports as leaked when a worker is ended.
+    Relay.set_lock(threading.RLock())
     return Relay

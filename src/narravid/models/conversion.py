@@ -92,6 +92,8 @@ def convert(role_name: str, source: Path, target: Path, *, int8: bool) -> tuple[
 
 
 def to_openvino(part: str, source: Path, facts: Facts, path: Path) -> None:
+    # NNCF imports that module, which warns on a machine that has PyTorch's CUDA but no GPU.
+    logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)
     import nncf
     import openvino
 
