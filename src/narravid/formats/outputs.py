@@ -108,18 +108,19 @@ class OutputFolder:
 def alone_in(folder: Path, *, wait: bool = False) -> Iterator[None]:
     """Two exports at once would share their drafts, and so mix up their files."""
     folder.mkdir(parents=True, exist_ok=True)
+    path = folder / _LOCK
     while True:
-        with (folder / _LOCK).open("ab") as file:
+        with path.open("ab") as file:
             with suppress(OSError):  # a mounted bucket has no locks
                 if not lock(file, wait=wait):
                     raise NarravidError(f"another export is writing to {folder}: let it finish")
-                if not os.fstat(file.fileno()).st_nlink:
+                if not (path.exists() and os.path.samestat(os.fstat(file.fileno()), path.stat())):
                     continue  # its last holder has deleted it
             try:
                 yield
             finally:
                 with suppress(OSError):  # Windows keeps a file that is open.
-                    (folder / _LOCK).unlink()
+                    path.unlink()
             return
 
 
