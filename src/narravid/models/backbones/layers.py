@@ -16,9 +16,6 @@ class Backbone(nn.Module):
 
     name: str
 
-    def __init__(self, state: State) -> None:
-        super().__init__()
-
     @classmethod
     @abstractmethod
     def recognises(cls, state: State) -> bool: ...

@@ -51,7 +51,7 @@ class ResidualNetwork(Backbone):
         return found == (cls.axes, cls.is_grouped, cls.widening)
 
     def __init__(self, state: State) -> None:
-        super().__init__(state)
+        super().__init__()
         self._is_2d = self.axes == 2
         blocks = [
             Bottleneck(state, name, 1 if index else stride, projects=not index)

@@ -17,7 +17,7 @@ class S3D(Backbone):
         return "mixed_5c.conv_b0.conv1.weight" in state
 
     def __init__(self, state: State) -> None:
-        super().__init__(state)
+        super().__init__()
         takes_colours = state["conv1.conv1.weight"].shape[1] == 3
         self.layers = nn.Sequential(
             _unit(state, "conv1", stride=2) if takes_colours else CellStem(state),

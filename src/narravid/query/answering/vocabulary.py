@@ -55,7 +55,7 @@ def count_answers(questions: Iterable[Triplet]) -> Counter[str]:
     return Counter(answer for q in questions for answer in given_answers(q) if answer)
 
 
-def vocabulary_of(questions: Iterable[Triplet], benchmarks: Iterable[str] = ()) -> list[str]:
+def vocabulary_of(questions: Iterable[Triplet], benchmarks: Collection[str] = ()) -> list[str]:
     """The commonest first, and equals in the order in which they first appear."""
     counts = count_answers(questions).most_common()
     twice = [answer for answer, count in counts if count > 1]
