@@ -114,7 +114,7 @@ def alone_in(folder: Path, *, wait: bool = False) -> Iterator[None]:
             with suppress(OSError):  # a mounted bucket has no locks
                 if not lock(file, wait=wait):
                     raise NarravidError(f"another export is writing to {folder}: let it finish")
-                if not (path.exists() and os.path.samestat(os.fstat(file.fileno()), path.stat())):
+                if not _is_at(file, path):
                     continue  # its last holder has deleted it
             try:
                 yield
@@ -122,6 +122,13 @@ def alone_in(folder: Path, *, wait: bool = False) -> Iterator[None]:
                 with suppress(OSError):  # Windows keeps a file that is open.
                     path.unlink()
             return
+
+
+def _is_at(file: BinaryIO, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except FileNotFoundError:
+        return False
 
 
 def exported_files(folder: Path) -> set[str]:
